@@ -1,0 +1,1 @@
+"""What is true: landscapes with known answers, plain references, and checks."""

@@ -1,0 +1,119 @@
+"""Pointwise confidence intervals: how they are named, and how they come from samples."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from hposcape.scenarios.support import Floats, InputError, Ints, Record, check_choice
+
+METHODS = ("student", "wald", "relative", "given", "none")
+
+
+@dataclass(frozen=True)
+class Interval(Record):
+    """How a landscape's bounds were made.
+
+    Attributes
+    ----------
+    method
+        ``student``: Student's t over the repeats. ``wald``: a share of `parameter` test cases.
+        ``relative``: plus or minus the share `parameter` of the value. ``given``: the caller's bounds.
+        ``none``: the noise is unknown, and the bounds equal the value.
+    parameter
+        The number of test cases (``wald``) or the relative half-width (``relative``).
+    level
+        The confidence of each cell's interval, or None where the bounds are taken as certain.
+
+    Examples
+    --------
+    >>> Interval.parse("wald:20000")
+    Interval(method='wald', parameter=20000.0, level=0.95)
+    """
+
+    method: str
+    parameter: float | None = None
+    level: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("The interval method", self.method, METHODS)
+        least = {"wald": 1, "relative": 0}.get(self.method)
+        if least is None and self.parameter is not None:
+            raise InputError(f"The {self.method} interval takes no number; got {self.parameter}.")
+        if least is not None and (self.parameter is None or not least <= self.parameter < math.inf):
+            raise InputError(f"The {self.method} interval needs a number of at least {least}; got {self}.")
+        if self.level is None and self.method in ("student", "wald"):
+            object.__setattr__(self, "level", 0.95)
+        if self.level is not None and not 0 < self.level < 1:
+            raise InputError(f"The confidence level must lie between 0 and 1; got {self.level}.")
+
+    @classmethod
+    def parse(cls, text: "str | Interval") -> "Interval":
+        """Read ``student``, ``wald:N``, ``relative:S`` or ``none``."""
+        if isinstance(text, Interval):
+            return text
+        method, colon, number = text.strip().lower().partition(":")
+        try:
+            parameter = float(number) if colon else None
+            check_choice("method", method, ("student", "wald", "relative", "none"))
+            return cls(method, parameter)
+        except ValueError as error:
+            raise InputError(
+                "The interval must be student, wald:N (N test cases, at least 1), "
+                f"relative:S (0.01 for plus or minus 1%) or none; got {text!r}."
+            ) from error
+
+    def __str__(self) -> str:
+        return self.method if self.parameter is None else f"{self.method}:{self.parameter:g}"
+
+
+def moments(samples: Floats) -> tuple[Ints, Floats, Floats]:
+    """Return each cell's count, mean and sample variance, over the last dimension.
+
+    Equal repeats have exactly their value as mean, and no variance. One infinite repeat makes the mean
+    infinite, with no variance. Under two repeats the variance is NaN.
+    """
+    measured = ~np.isnan(samples)
+    count = measured.sum(axis=-1)
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        filled = np.where(measured, samples, 0.0)
+        mean = np.asarray(filled.sum(axis=-1) / count)
+        most, least = np.fmax.reduce(samples, axis=-1), np.fmin.reduce(samples, axis=-1)
+        mean = np.where((most == least) | np.isposinf(most), most, mean)
+        filled -= mean[..., None]
+        filled[~measured] = 0.0
+        variance = np.einsum("...k,...k->...", filled, filled) / np.where(count > 1, count - 1, np.nan)
+    return count, mean, np.where(np.isinf(mean), 0.0, variance)
+
+
+def bounds(samples: Floats, interval: Interval) -> tuple[Floats, Floats, Floats]:
+    """Return each cell's mean, lower bound and upper bound. A cell with no estimate is unbounded."""
+    count, mean, variance = moments(samples)
+    size = np.abs(np.where(np.isinf(mean), 0.0, mean))
+    if interval.method == "student":
+        half = _student_half_width(count, variance, interval)
+    elif interval.method == "wald":
+        half = _wald_half_width(size, interval)
+    else:
+        half = size * (interval.parameter or 0.0)
+    half = np.where(np.isinf(mean), 0.0, half)
+    unknown = ~np.isfinite(half)
+    return mean, np.where(unknown, -np.inf, mean - half), np.where(unknown, np.inf, mean + half)
+
+
+def _student_half_width(count: Ints, variance: Floats, interval: Interval) -> Floats:
+    assert interval.level is not None
+    repeats = np.arange(count.max() + 1)
+    factor = special.stdtrit(repeats - 1, (1 + interval.level) / 2) / np.sqrt(np.maximum(repeats, 1))
+    return factor[count] * np.sqrt(variance)
+
+
+def _wald_half_width(share: Floats, interval: Interval) -> Floats:
+    assert interval.level is not None
+    if np.any(share > 1):
+        raise InputError(
+            f"A Wald interval needs shares between 0 and 1, but one value is {np.nanmax(share):g}. "
+            "Divide percentages by 100, or choose another interval."
+        )
+    return special.ndtri((1 + interval.level) / 2) * np.sqrt(share * (1 - share) / interval.parameter)

@@ -1,0 +1,329 @@
+"""A grid of configurations with a loss and a confidence interval in each cell."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hposcape.scenarios.axis import Axis
+from hposcape.scenarios.intervals import Interval, bounds
+from hposcape.scenarios.limits import check_size
+from hposcape.scenarios.support import Bools, Floats, InputError, Ints, jsonable, nearest_hint
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Landscape:
+    """An immutable loss landscape. Build one with `from_samples` or `from_bounds`.
+
+    All arrays are read-only and hold losses, so lower is better: a metric that is maximized is negated.
+
+    Attributes
+    ----------
+    axes
+        The hyper-parameters, in the order of the arrays' dimensions.
+    loss, lower, upper
+        Each cell's mean loss and pointwise interval. A cell that was not measured has NaN, -inf and inf.
+    interval
+        How the bounds were made.
+    samples
+        The repeats, with shape ``(*shape, repeats)`` and NaN where there is none; None for given bounds.
+    paired
+        Whether repeat k is the same fold or seed in every cell.
+    cost
+        Seconds for each evaluation, with shape ``(*shape, repeats)``, or None.
+    metric, maximize
+        The name and direction of what the user measured.
+    name, provenance
+        What the landscape is called, and where it came from.
+    fidelity, rungs
+        The budget axis, if there is one, and the landscape at each of its levels but the last.
+
+    Examples
+    --------
+    >>> axes = [Axis("lr", [1e-3, 1e-2, 1e-1], scale="log")]
+    >>> landscape = Landscape.from_samples(axes, [[0.8, 0.7], [0.9, 0.9], [0.5, 0.6]], maximize=True)
+    >>> landscape.configuration(landscape.best), landscape.to_metric(landscape.loss[landscape.best])
+    ({'lr': 0.01}, 0.9)
+    """
+
+    axes: tuple[Axis, ...]
+    loss: Floats
+    lower: Floats
+    upper: Floats
+    interval: Interval
+    samples: Floats | None = None
+    paired: bool = False
+    cost: Floats | None = None
+    metric: str = "loss"
+    maximize: bool = False
+    name: str = ""
+    provenance: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    fidelity: Axis | None = None
+    rungs: tuple["Landscape", ...] = ()
+
+    def __post_init__(self) -> None:
+        for array in (self.loss, self.lower, self.upper, self.samples, self.cost):
+            if array is not None:
+                array.flags.writeable = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
+
+    @classmethod
+    def from_samples(
+        cls,
+        axes: Sequence[Axis],
+        samples: ArrayLike,
+        paired: bool = False,
+        *,
+        interval: str | Interval | None = None,
+        cost: ArrayLike | None = None,
+        metric: str = "loss",
+        maximize: bool = False,
+        name: str = "",
+        provenance: Mapping[str, Any] | None = None,
+    ) -> "Landscape":
+        """Build a landscape from repeated measurements of a metric.
+
+        Parameters
+        ----------
+        samples
+            Shape ``(*levels, repeats)``, or ``levels`` for one value a cell. NaN means not measured.
+        interval
+            ``"student"``, ``"wald:N"``, ``"relative:S"`` or ``"none"``. The default is Student's t where
+            there are repeats, and none otherwise.
+        cost
+            Seconds for each evaluation, or for each cell.
+        """
+        axes = _checked_axes(axes)
+        losses = _grid_array("samples", samples, axes, repeats=True)
+        if maximize:
+            np.negative(losses, out=losses)
+        most = int((~np.isnan(losses)).sum(axis=-1).max())
+        if most == 0:
+            raise InputError("No cell is measured: every sample is NaN.")
+        method = Interval.parse(interval or ("student" if most > 1 else "none"))
+        if method.method == "given" or (method.method == "student" and most == 1):
+            raise InputError(
+                f"interval={str(method)!r} needs {'repeats' if most == 1 else 'from_bounds'}. "
+                "With one value a cell, choose wald:N, relative:S or none."
+            )
+        return cls(
+            axes, *bounds(losses, method), method, losses, bool(paired), _costs(cost, axes, losses.shape[-1]),
+            metric, bool(maximize), name, jsonable(provenance or {}),
+        )  # fmt: skip
+
+    @classmethod
+    def from_bounds(
+        cls,
+        axes: Sequence[Axis],
+        lower: ArrayLike,
+        upper: ArrayLike,
+        loss: ArrayLike | None = None,
+        *,
+        level: float | None = None,
+        cost: ArrayLike | None = None,
+        metric: str = "loss",
+        maximize: bool = False,
+        name: str = "",
+        provenance: Mapping[str, Any] | None = None,
+    ) -> "Landscape":
+        """Build a landscape from an interval for the metric in each cell.
+
+        Parameters
+        ----------
+        lower, upper
+            The bounds. NaN in either, or -inf and inf, means not measured.
+        loss
+            The estimate; the midpoint unless given.
+        level
+            The confidence of each interval on its own, such as 0.95: verdicts then widen the intervals to
+            hold for all cells at once. By default the bounds are taken to hold as they are.
+        """
+        axes = _checked_axes(axes)
+        low, high = _grid_array("lower", lower, axes), _grid_array("upper", upper, axes)
+        with np.errstate(invalid="ignore"):
+            middle = low / 2 + high / 2 if loss is None else _grid_array("loss", loss, axes)
+        if loss is None:  # an interval that is open at one end has no midpoint
+            middle = np.where(np.isinf(low) == np.isinf(high), middle, np.where(np.isinf(low), high, low))
+        missing = np.isnan(middle) | np.isnan(low) | np.isnan(high)
+        check_bounds(axes, middle, low, high)
+        middle[missing], low[missing], high[missing] = np.nan, -np.inf, np.inf
+        if maximize:
+            middle, low, high = -middle, -high, -low
+        return cls(
+            axes, middle, low, high, Interval("given", level=level), None, False, _costs(cost, axes, 1),
+            metric, bool(maximize), name, jsonable(provenance or {}),
+        )  # fmt: skip
+
+    @classmethod
+    def from_fidelities(cls, fidelity: Axis, landscapes: Sequence["Landscape"]) -> "Landscape":
+        """Join one landscape for each level of a budget, such as epochs. The last is the result."""
+        if fidelity.categorical or None in fidelity.levels or len(fidelity) != len(landscapes):
+            raise InputError(f"The fidelity {fidelity.name!r} needs one number for each landscape.")
+        top = landscapes[-1]
+        _checked_axes([fidelity, *top.axes])
+        check_size(top.shape, len(fidelity) * top.repeats)
+        for level, rung in zip(fidelity.levels, landscapes, strict=True):
+            if rung._layout() != top._layout():
+                raise InputError(
+                    f"The landscape at {fidelity.name}={level} differs from the last one "
+                    "in its axes, repeats, costs, interval or metric."
+                )
+        return dataclasses.replace(top, fidelity=fidelity, rungs=tuple(landscapes[:-1]))
+
+    def _layout(self) -> tuple[Any, ...]:
+        return self.axes, self.repeats, self.cost is None, self.interval, self.metric, self.maximize
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of levels of each axis."""
+        return self.loss.shape
+
+    @property
+    def size(self) -> int:
+        """The number of cells."""
+        return self.loss.size
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the axes."""
+        return tuple(axis.name for axis in self.axes)
+
+    @property
+    def repeats(self) -> int:
+        """The room for repeats in `samples`; 1 where there are none."""
+        return 1 if self.samples is None else self.samples.shape[-1]
+
+    @property
+    def measured(self) -> Bools:
+        """Which cells have a loss."""
+        return ~np.isnan(self.loss)
+
+    @property
+    def counts(self) -> Ints:
+        """The number of measurements in each cell."""
+        return self.measured.astype(int) if self.samples is None else (~np.isnan(self.samples)).sum(axis=-1)
+
+    @property
+    def best(self) -> tuple[int, ...]:
+        """The index of the cell with the least mean loss; among equals, the first in C order."""
+        return self.cell(int(np.argmax(self.loss == np.nanmin(self.loss))))
+
+    def cell(self, flat: int) -> tuple[int, ...]:
+        """Return the index of the cell at a position in C order."""
+        return tuple(map(int, np.unravel_index(flat, self.shape)))
+
+    def configuration(self, cell: Sequence[int] | int) -> dict[str, Any]:
+        """Return the levels of a cell, given its index or its position in C order."""
+        index = self.cell(int(cell)) if isinstance(cell, int | np.integer) else cell
+        return {axis.name: axis.levels[i] for axis, i in zip(self.axes, index, strict=True)}
+
+    def to_metric(self, loss: float) -> float:
+        """Return a loss in the user's metric and sign."""
+        return 0.0 - float(loss) if self.maximize else float(loss)
+
+    def at_fidelity(self, level: float) -> "Landscape":
+        """Return the landscape at one level of the fidelity axis."""
+        if self.fidelity is None:
+            raise InputError("This landscape has no fidelity axis.")
+        rung = (*self.rungs, self)[self.fidelity.index(level)]
+        return dataclasses.replace(rung, fidelity=None, rungs=())
+
+    def slice(self, names: Sequence[str], through: Sequence[int] | None = None) -> "Landscape":
+        """Keep the named axes, and hold the others at the cell `through` (the best one by default)."""
+        for name in names:
+            if name not in self.names:
+                raise InputError(f"There is no axis {name!r}.{nearest_hint(name, self.names)}")
+        if not names:
+            raise InputError("A slice keeps at least one axis.")
+        cell = self.best if through is None else through
+        where = tuple(np.s_[:] if name in names else i for name, i in zip(self.names, cell, strict=True))
+        arrays = {key: getattr(self, key) for key in ("loss", "lower", "upper", "samples", "cost")}
+        parts: dict[str, Any] = {
+            key: array[where].copy() for key, array in arrays.items() if array is not None
+        }
+        axes = tuple(axis for axis in self.axes if axis.name in names)
+        return dataclasses.replace(self, axes=axes, fidelity=None, rungs=(), **parts)
+
+    def with_interval(self, interval: str | Interval) -> "Landscape":
+        """Return the same measurements with bounds made another way."""
+        losses = self.loss if self.samples is None else self.samples
+        remade = Landscape.from_samples(
+            self.axes, -losses if self.maximize else losses, self.paired, interval=interval, cost=self.cost,
+            metric=self.metric, maximize=self.maximize, name=self.name, provenance=self.provenance,
+        )  # fmt: skip
+        rungs = tuple(rung.with_interval(interval) for rung in self.rungs)
+        return dataclasses.replace(remade, fidelity=self.fidelity, rungs=rungs)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a scenario file, atomically. An existing file is replaced only with `overwrite`."""
+        from hposcape.scenarios.hdf5 import write_scenario
+
+        write_scenario(self, path, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        axes = " x ".join(f"{axis.name}[{len(axis)}]" for axis in self.axes)
+        goal = f"{'maximize' if self.maximize else 'minimize'} {self.metric}"
+        named = f"{self.name}: " if self.name else ""
+        return f"<Landscape {named}{axes}, {goal}, repeats={self.repeats}, interval={self.interval}>"
+
+
+def check_bounds(axes: Sequence[Axis], loss: Floats, lower: Floats, upper: Floats) -> None:
+    """Raise `InputError` unless some cell is measured and each estimate lies within its bounds."""
+    for wrong, fault in (
+        (lower > upper, "lower is above upper"),
+        ((loss < lower) | (loss > upper), "the loss is outside its bounds"),
+    ):
+        if wrong.any():
+            cell = tuple(np.argwhere(wrong)[0])
+            where = ", ".join(f"{axis.name}={axis.levels[i]!r}" for axis, i in zip(axes, cell, strict=True))
+            raise InputError(f"At {where}, {fault}: [{lower[cell]:g}, {upper[cell]:g}].")
+    if (np.isnan(loss) | np.isnan(lower) | np.isnan(upper)).all():
+        raise InputError("No cell is measured: every interval is NaN or unbounded.")
+
+
+def _checked_axes(axes: Sequence[Axis]) -> tuple[Axis, ...]:
+    if isinstance(axes, Axis) or not axes or not all(isinstance(axis, Axis) for axis in axes):
+        raise InputError(f"axes must be a list of at least one Axis; got {axes!r}.")
+    names = [axis.name for axis in axes]
+    if len(set(names)) < len(names):
+        raise InputError(f"Two axes are named {max(names, key=names.count)!r}.")
+    check_size([len(axis) for axis in axes])
+    return tuple(axes)
+
+
+def _grid_array(argument: str, values: ArrayLike, axes: Sequence[Axis], *, repeats: bool = False) -> Floats:
+    """Return a private float copy of `values`, after checking its shape and size."""
+    shape = tuple(len(axis) for axis in axes)
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "fiub":
+            array = array.astype(float, casting="safe" if array.dtype.kind == "c" else "unsafe")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{argument} must be an array of numbers, with NaN for a gap: {error}") from error
+    given = array.shape
+    if repeats and given == shape:
+        array = array[..., None]
+    if (array.shape[:-1] if repeats else given) != shape or array.size == 0:
+        wanted = f"({', '.join(map(str, shape))}, repeats)" if repeats else shape
+        raise InputError(f"{argument} has shape {given}, but the axes need {wanted}.")
+    check_size(shape, array.size // math.prod(shape))
+    return np.array(array, dtype=float, order="C")
+
+
+def _costs(cost: ArrayLike | None, axes: Sequence[Axis], repeats: int) -> Floats | None:
+    if cost is None:
+        return None
+    seconds = _grid_array("cost", cost, axes, repeats=True)
+    if seconds.shape[-1] not in (1, repeats):
+        raise InputError(f"cost has {seconds.shape[-1]} values a cell; give 1 or one for each repeat.")
+    if np.any(seconds < 0):
+        raise InputError(f"cost must not be negative; got {np.nanmin(seconds):g}.")
+    return np.ascontiguousarray(np.broadcast_to(seconds, (*seconds.shape[:-1], repeats)))

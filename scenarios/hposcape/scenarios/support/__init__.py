@@ -1,0 +1,24 @@
+"""What every layer shares: the error for bad input, result records, safe writes and progress."""
+
+from hposcape.scenarios.support.callables import resolve_callable
+from hposcape.scenarios.support.errors import InputError, check_choice, nearest_hint
+from hposcape.scenarios.support.files import atomic_path, check_writable
+from hposcape.scenarios.support.records import Record, evidence, jsonable
+from hposcape.scenarios.support.types import Bools, Floats, Ints, Progress, silent
+
+__all__ = [
+    "Bools",
+    "Floats",
+    "InputError",
+    "Ints",
+    "Progress",
+    "Record",
+    "atomic_path",
+    "check_choice",
+    "check_writable",
+    "evidence",
+    "jsonable",
+    "nearest_hint",
+    "resolve_callable",
+    "silent",
+]

@@ -1,0 +1,23 @@
+"""The one error that stands for bad input."""
+
+import difflib
+from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """The caller's input is at fault. The command line prints the message and exits with status 2."""
+
+
+def nearest_hint(name: str, known: Collection[str]) -> str:
+    """Return " Did you mean ...?" for the known name nearest to `name`, or "" if none is near."""
+    near = [other for other in known if name and name.lower() == other.lower().rpartition("/")[2]]
+    near = near or difflib.get_close_matches(name, known, n=1, cutoff=0.5)
+    return f" Did you mean {near[0]!r}?" if near else ""
+
+
+def check_choice(argument: str, value: object, allowed: Collection[str]) -> None:
+    """Raise `InputError` unless `value` is one of `allowed`."""
+    if value not in allowed:
+        raise InputError(
+            f"{argument} must be one of {', '.join(allowed)}; got {value!r}.{nearest_hint(str(value), allowed)}"
+        )

@@ -1,0 +1,38 @@
+"""The base of every result: a frozen dataclass that turns into strict JSON."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def evidence(**options: Any) -> Any:
+    """Declare a bulky field, such as an array: it stays out of `repr`, `==` and `to_dict`."""
+    return dataclasses.field(repr=False, compare=False, **options)
+
+
+def jsonable(value: Any) -> Any:
+    """Convert to plain containers and numbers. NaN and infinity, which JSON lacks, become None."""
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, np.ndarray | np.generic):
+        return jsonable(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    """A result. Subclasses are frozen dataclasses."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return every field but the `evidence`, ready for strict JSON."""
+        fields = dataclasses.fields(self)
+        return {field.name: jsonable(getattr(self, field.name)) for field in fields if field.compare}

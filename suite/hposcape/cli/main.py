@@ -1,0 +1,59 @@
+"""The entry point: finds the commands, and turns bad input into a message and status 2."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from hposcape.cli import commands
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"hposcape {version('hposcape')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Analyze hyper-parameter loss landscapes, validate landscape tests and compare optimizers."""
+
+
+def build_app() -> typer.Typer:
+    """Return the application with every module of `commands` in it."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=module.name.rstrip("_"))
+        else:
+            app.command(module.name.rstrip("_"))(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit with its status."""
+    try:
+        build_app()(args=arguments, prog_name="hposcape")
+    except (ValueError, OSError) as error:
+        from hposcape.scenarios import InputError
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
