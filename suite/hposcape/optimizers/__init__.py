@@ -1,1 +1,19 @@
-"""Optimizers behind one ask/tell protocol."""
+"""Optimizers behind one ask/tell protocol: built-in ones, adapters for other libraries, and your own."""
+
+from hposcape.optimizers.protocol import Optimizer, Recipe
+from hposcape.optimizers.registry import OptimizerLike, get, names
+from hposcape.scenarios import Axis
+from hposcape.scenarios.space import Configuration, Float, Integer, Space
+
+__all__ = [
+    "Axis",
+    "Configuration",
+    "Float",
+    "Integer",
+    "Optimizer",
+    "OptimizerLike",
+    "Recipe",
+    "Space",
+    "get",
+    "names",
+]

@@ -1,0 +1,225 @@
+"""What an optimizer may choose from: named parameters, their conditions and a fidelity."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hposcape.scenarios.axis import Axis
+from hposcape.scenarios.parameters import (
+    Float,
+    Integer,
+    Parameter,
+    check_value,
+    from_unit,
+    level_index,
+    numbers_at,
+    size,
+    to_unit,
+)
+from hposcape.scenarios.support import Bools, Floats, InputError, Ints, nearest_hint
+
+__all__ = ["Configuration", "Float", "Integer", "Parameter", "Space"]
+
+Configuration = dict[str, Any]
+"""A value for each active parameter, by name, and optionally a level of the fidelity."""
+
+
+@dataclass(frozen=True, init=False)
+class Space:
+    """A search space, with a vectorized encoding in the unit cube.
+
+    A *point* is a row with one column for each parameter. Numbers are scaled to [0, 1], by their logarithm
+    if they ask for it; level i of an axis with n levels is ``(i + 0.5) / n``; an inactive parameter is NaN.
+    Any row of the cube decodes to a valid configuration, and a uniform row to a uniform configuration.
+
+    Parameters
+    ----------
+    parameters
+        `Float`, `Integer` and `Axis` (ordered levels, or categorical ones) objects.
+    conditions
+        ``{child: {parent: levels}}``: the child is active only where each parent is active and has one of
+        those levels. A parent is an `Axis` that comes before its child.
+    fidelity
+        The budgets at which an evaluation may run, such as epochs. The last level is the real objective.
+    default
+        Values of the default configuration. The others default to their middle, or their first category.
+
+    Examples
+    --------
+    >>> space = Space(
+    ...     [Axis("kernel", ["rbf", "poly"], categorical=True), Integer("degree", 2, 5), Float("c", 0, 8)],
+    ...     conditions={"degree": {"kernel": ["poly"]}},
+    ... )
+    >>> space.default
+    {'kernel': 'rbf', 'c': 4.0}
+    >>> space.decode(np.array([[0.9, 0.0, 0.25]]))
+    [{'kernel': 'poly', 'degree': 2, 'c': 2.0}]
+    >>> space.encode([space.default]).tolist()
+    [[0.25, nan, 0.5]]
+    """
+
+    parameters: tuple[Parameter, ...]
+    conditions: Mapping[str, Mapping[str, tuple[Any, ...]]]
+    fidelity: Axis | None
+    defaults: Mapping[str, Any]
+
+    def __init__(
+        self,
+        parameters: Iterable[Parameter],
+        *,
+        conditions: Mapping[str, Mapping[str, Iterable[Any]]] | None = None,
+        fidelity: Axis | None = None,
+        default: Mapping[str, Any] | None = None,
+    ) -> None:
+        listed = tuple(parameters) if isinstance(parameters, Iterable) else ()
+        _check_parameters(listed, fidelity)
+        rules = {
+            child: {parent: tuple(levels) for parent, levels in parents.items()}
+            for child, parents in (conditions or {}).items()
+        }
+        self.__dict__.update(parameters=listed, conditions=rules, fidelity=fidelity)
+        self.__dict__.update(_gates=self._find_gates(), defaults=self._find_defaults(default or {}))
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    def __getitem__(self, name: str) -> Parameter:
+        if name not in self.names:
+            raise InputError(f"There is no parameter {name!r}.{nearest_hint(str(name), self.names)}")
+        return self.parameters[self.names.index(name)]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The parameters' names, in the order of a point's columns."""
+        return tuple(parameter.name for parameter in self.parameters)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many values each parameter takes; 0 for a continuous one."""
+        return np.array([size(parameter) for parameter in self.parameters])
+
+    @cached_property
+    def categorical(self) -> Bools:
+        """Which parameters have no order."""
+        return np.array([isinstance(each, Axis) and each.categorical for each in self.parameters])
+
+    @property
+    def default(self) -> Configuration:
+        """The default configuration."""
+        return self.complete({})
+
+    def complete(self, values: Mapping[str, Any]) -> Configuration:
+        """Return a configuration with `values`, defaults for the rest, and no inactive parameter."""
+        configuration: Configuration = {}
+        for name in self.names:
+            if self.is_active(name, configuration):
+                configuration[name] = values.get(name, self.defaults[name])
+        return configuration
+
+    def is_active(self, name: str, configuration: Mapping[str, Any]) -> bool:
+        """Return whether a parameter applies, given the active parameters before it."""
+        return all(
+            parent in configuration and configuration[parent] in levels
+            for parent, levels in self.conditions.get(name, {}).items()
+        )
+
+    def check(self, configuration: Any) -> None:
+        """Raise `InputError` unless this is a configuration of the space."""
+        if not isinstance(configuration, Mapping):
+            raise InputError(f"A configuration is a dict of values by name; got {configuration!r}.")
+        for name, value in configuration.items():
+            check_value(self.fidelity if self.fidelity and name == self.fidelity.name else self[name], value)
+        for name in self.names:
+            if self.is_active(name, configuration) != (name in configuration):
+                fault = "does not apply" if name in configuration else "is missing"
+                raise InputError(f"{name!r} {fault} in {dict(configuration)}.")
+
+    def encode(self, configurations: Sequence[Mapping[str, Any]]) -> Floats:
+        """Return the points of configurations, with shape (n, parameters). The fidelity is left out."""
+        points = np.full((len(configurations), len(self)), np.nan)
+        for column, parameter in enumerate(self.parameters):
+            rows = [row for row, each in enumerate(configurations) if parameter.name in each]
+            points[rows, column] = to_unit(parameter, [configurations[row][parameter.name] for row in rows])
+        return points
+
+    def decode(self, points: Floats) -> list[Configuration]:
+        """Return the configuration at each row. NaN for an active parameter stands for its default."""
+        points = self._filled(points)
+        columns = [from_unit(parameter, points[:, i]) for i, parameter in enumerate(self.parameters)]
+        full = [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
+        return [self.complete(each) for each in full] if self.conditions else full
+
+    def snap(self, points: Floats) -> Floats:
+        """Return ``encode(decode(points))``, without building the configurations."""
+        points = np.clip(self._filled(points), 0.0, 1.0)
+        for column, parameter in enumerate(self.parameters):
+            if isinstance(parameter, Axis):
+                points[:, column] = (level_index(points[:, column], len(parameter)) + 0.5) / len(parameter)
+            elif isinstance(parameter, Integer):
+                points[:, column] = to_unit(parameter, numbers_at(parameter, points[:, column]))
+        return np.where(self.active(points), points, np.nan) if self.conditions else points
+
+    def active(self, points: Floats) -> Bools:
+        """Return which parameters apply in each row."""
+        points = self._filled(points)
+        active = np.ones(points.shape, dtype=bool)
+        for child, parent, allowed in self.__dict__["_gates"]:
+            active[:, child] &= active[:, parent] & allowed[level_index(points[:, parent], len(allowed))]
+        return active
+
+    def sample(self, rng: np.random.Generator) -> Configuration:
+        """Return a uniformly random configuration."""
+        return self.decode(rng.random((1, len(self))))[0]
+
+    @cached_property
+    def _default_point(self) -> Floats:
+        return self.encode([self.defaults])[0]
+
+    def _filled(self, points: Floats) -> Floats:
+        points = np.atleast_2d(np.asarray(points, dtype=float))
+        if points.ndim != 2 or points.shape[1] != len(self):
+            raise InputError(f"points must have shape (n, {len(self)}); got {points.shape}.")
+        return np.where(np.isnan(points), self._default_point, points)
+
+    def _find_gates(self) -> list[tuple[int, int, Bools]]:
+        """Return (child's column, parent's column, the parent's levels that open it), parents first."""
+        gates = []
+        for child, parents in self.conditions.items():
+            column = self.parameters.index(self[child])
+            for name, levels in parents.items():
+                parent = self[name]
+                if not isinstance(parent, Axis) or self.names.index(name) >= column or not levels:
+                    raise InputError(
+                        f"{child!r} depends on {name!r}, which must be an Axis that comes before it, "
+                        "with at least one level listed."
+                    )
+                allowed = np.isin(np.arange(len(parent)), [parent.index(level) for level in levels])
+                gates.append((column, self.names.index(name), allowed))
+        return sorted(gates, key=lambda gate: gate[0])
+
+    def _find_defaults(self, given: Mapping[str, Any]) -> Configuration:
+        for name, value in given.items():
+            check_value(self[name], value)
+        places = np.where(self.categorical, 0.0, 0.5)
+        return {
+            each.name: given[each.name] if each.name in given else from_unit(each, places[i : i + 1])[0]
+            for i, each in enumerate(self.parameters)
+        }
+
+
+def _check_parameters(parameters: tuple[Parameter, ...], fidelity: Axis | None) -> None:
+    if not parameters or not all(isinstance(each, Float | Integer | Axis) for each in parameters):
+        raise InputError(f"A space needs a list of Float, Integer or Axis parameters; got {parameters!r}.")
+    if fidelity is not None and (
+        not isinstance(fidelity, Axis)
+        or fidelity.categorical
+        or None in fidelity.levels
+        or fidelity.levels[0] <= 0
+    ):
+        raise InputError(f"fidelity must be an Axis of positive numbers; got {fidelity!r}.")
+    names = [each.name for each in (*parameters, fidelity) if each is not None]
+    if len(set(names)) < len(names):
+        raise InputError(f"Two parameters are named {max(names, key=names.count)!r}.")

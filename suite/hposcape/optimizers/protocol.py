@@ -1,0 +1,73 @@
+"""The ask/tell protocol, and the recipe from which an optimizer is built for each run."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from hposcape.scenarios.space import Configuration, Space
+from hposcape.scenarios.support import InputError
+
+
+class Optimizer(Protocol):
+    """What the harness drives. Any class with these two methods will do; there is nothing to inherit.
+
+    It is built once for each run, as ``Class(space, seed)``, with ``budget=`` too if it names that argument.
+    It may also have:
+
+    - ``recommend()``, which returns the configuration that it would choose now, or None for the default:
+      the one with the least mean observed loss, at the highest fidelity seen;
+    - a class attribute ``options``, a `Space` of its own keyword arguments, which makes it tunable.
+    """
+
+    def ask(self) -> Configuration | None:
+        """Return a configuration to evaluate, or None to wait for pending results or, with none, to stop.
+
+        With several workers this is called again before the earlier configurations are told. To ask for a
+        cheaper evaluation, add a level of ``space.fidelity`` under its name.
+        """
+
+    def tell(self, configuration: Configuration, loss: float) -> None:
+        """Take the loss of the very object that `ask` returned. A failed evaluation has infinite loss."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A named way to build an optimizer: its class, or any factory, and keyword settings.
+
+    Examples
+    --------
+    >>> from hposcape import optimizers
+    >>> recipe = optimizers.get("evolution").configured({"population": 50})
+    >>> recipe.settings, recipe.options.names
+    ({'population': 50}, ('population', 'tournament'))
+    """
+
+    name: str
+    factory: Callable[..., Optimizer] = dataclasses.field(repr=False)
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+    @property
+    def options(self) -> Space:
+        """The space of the optimizer's own options."""
+        options = getattr(self.factory, "options", None)
+        if not isinstance(options, Space):
+            raise InputError(
+                f"{self.name} declares no options: give its class an attribute options = Space(...)."
+            )
+        return options
+
+    def configured(self, settings: Mapping[str, Any], name: str | None = None) -> "Recipe":
+        """Return the recipe with more settings, such as a configuration of `options`."""
+        return Recipe(name or self.name, self.factory, {**self.settings, **settings})
+
+    def build(self, space: Space, seed: int, budget: int) -> Optimizer:
+        """Return a fresh optimizer for a run of about `budget` full evaluations."""
+        told = {"budget": budget} if self._takes_budget else {}
+        return self.factory(space, seed, **told, **self.settings)
+
+    @cached_property
+    def _takes_budget(self) -> bool:
+        return "budget" in inspect.signature(self.factory).parameters

@@ -1,0 +1,78 @@
+"""Finding an optimizer by name. Nothing is imported until it is asked for."""
+
+import importlib.util
+import pkgutil
+from collections.abc import Callable
+
+from hposcape.optimizers.protocol import Optimizer, Recipe
+from hposcape.scenarios.support import InputError, nearest_hint, resolve_callable
+
+OptimizerLike = str | Recipe | Callable[..., Optimizer]
+
+_FACTORIES = {
+    "random": "designs:RandomSearch",
+    "grid": "designs:GridSearch",
+    "sobol": "designs:SobolSearch",
+    "local": "local:LocalSearch",
+    "evolution": "evolution:RegularizedEvolution",
+    "one-pass": "coordinate:OnePassSearch",
+    "golden": "coordinate:GoldenSectionSearch",
+    "halving": "halving:SuccessiveHalving",
+    "hyperband": "halving:Hyperband",
+    "bo:gp-ml": "bayes:gp_ml",
+    "bo:gp-map": "bayes:gp_map",
+    "bo:rf": "bayes:rf",
+    "optuna:tpe": "adapters.optuna:OptunaTPE",
+    "optuna:gp": "adapters.optuna:OptunaGP",
+    "optuna:cmaes": "adapters.optuna:OptunaCMAES",
+    "smac:gp": "adapters.smac:SmacGP",
+    "smac:rf": "adapters.smac:SmacForest",
+    "hyperopt:tpe": "adapters.hyperopt:HyperoptTPE",
+}
+
+_EXTRAS = {
+    "optuna:tpe": ("optuna", ["optuna"]),
+    "optuna:gp": ("optuna-gp", ["optuna", "torch"]),
+    "optuna:cmaes": ("optuna", ["optuna", "cmaes"]),
+    "smac:gp": ("smac", ["smac"]),
+    "smac:rf": ("smac", ["smac"]),
+    "hyperopt:tpe": ("hyperopt", ["hyperopt"]),
+}
+
+
+def names() -> list[str]:
+    """Return the names of the built-in optimizers and the adapters."""
+    return list(_FACTORIES)
+
+
+def get(optimizer: OptimizerLike) -> Recipe:
+    """Return the recipe for one of `names`, for ``MODULE:CLASS``, or for a class or other factory.
+
+    Examples
+    --------
+    >>> get("random")
+    Recipe(name='random', settings={})
+    """
+    if isinstance(optimizer, Recipe):
+        return optimizer
+    if callable(optimizer):
+        return Recipe(getattr(optimizer, "__name__", type(optimizer).__name__), optimizer)
+    if not isinstance(optimizer, str):
+        raise InputError(f"optimizer must be a name or a class, not an instance; got {optimizer!r}.")
+    if optimizer in _FACTORIES:
+        _check_installed(optimizer)
+        return Recipe(optimizer, pkgutil.resolve_name(f"{__package__}.{_FACTORIES[optimizer]}"))
+    family, colon, _ = optimizer.partition(":")
+    if not colon or any(name.startswith(f"{family}:") for name in _FACTORIES):
+        raise InputError(
+            f"There is no optimizer {optimizer!r}.{nearest_hint(optimizer, _FACTORIES)} "
+            f"Choose from {', '.join(_FACTORIES)}, or give MODULE:CLASS."
+        )
+    return Recipe(optimizer, resolve_callable(optimizer))
+
+
+def _check_installed(name: str) -> None:
+    extra, modules = _EXTRAS.get(name, ("", []))
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise InputError(f"{name} needs {module}. Install it with: pip install 'hposcape[{extra}]'")
