@@ -103,7 +103,7 @@ def numbers_at(parameter: Float | Integer, unit: Floats) -> Any:
 
 
 def _ends(parameter: Float | Integer) -> tuple[float, float]:
-    """Return the range on the searched scale. Half a step is added for integers, so the ends get a full bin."""
+    """Return the range on the searched scale. Integers get half a step more, so each end has a full bin."""
     pad = 0.5 if isinstance(parameter, Integer) else 0.0
     low, high = parameter.low - pad, parameter.high + pad
     return (math.log(low), math.log(high)) if parameter.log else (low, high)

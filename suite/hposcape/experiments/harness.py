@@ -1,0 +1,131 @@
+"""One run of one optimizer on one problem. The harness owns the budget, the noise and the trace."""
+
+import math
+import time
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hposcape import optimizers
+from hposcape.experiments.problems import Problem, ProblemLike, as_problem
+from hposcape.optimizers import Budget, OptimizerLike
+from hposcape.optimizers.incumbent import Incumbent
+from hposcape.optimizers.loop import MAX_EVALUATIONS, drive, recommended
+from hposcape.scenarios.support import Floats, InputError, Ints, Record, evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Trace(Record):
+    """One run. Each array has an entry for each evaluation, in the order in which they ended.
+
+    Attributes
+    ----------
+    cpu_seconds
+        The CPU time of the run, which is nearly all the optimizer's.
+    no_result
+        The regret that counts until there is something to recommend: the problem's worst.
+    where
+        What was evaluated: a cell's position in C order, or a function's argument.
+    rung, loss
+        The index of the fidelity level, and the noisy loss that the optimizer was told.
+    spent
+        The budget used so far, in evaluations or in simulated seconds.
+    regret, visited_regret
+        The true loss above the optimum, of the recommendation and of the best configuration visited.
+    """
+
+    cpu_seconds: float
+    no_result: float
+    where: NDArray[Any] = evidence()
+    rung: Ints = evidence()
+    loss: Floats = evidence()
+    spent: Floats = evidence()
+    regret: Floats = evidence()
+    visited_regret: Floats = evidence()
+
+    def curve(self, steps: ArrayLike, *, visited: bool = False) -> Floats:
+        """Return the regret after spending each of `steps`. It holds its last value after the run's end."""
+        regret = np.concatenate([[self.no_result], self.visited_regret if visited else self.regret])
+        return regret[np.searchsorted(self.spent, np.asarray(steps, dtype=float), side="right")]
+
+
+def anytime_log_regret(curve: ArrayLike, floor: float = 1e-10) -> Any:
+    """Return the mean of log10 regret along the last dimension, with regret taken as at least `floor`.
+
+    Examples
+    --------
+    >>> float(anytime_log_regret([1.0, 0.01, 0.0]))
+    -4.0
+    """
+    return np.log10(np.maximum(curve, floor)).mean(axis=-1)
+
+
+def optimizer_seed(problem: str, seed: int) -> int:
+    """Return the seed that optimizers get, so that problems with the same space get independent runs."""
+    return zlib.crc32(f"{seed} {problem}".encode()) >> 1
+
+
+def expected_evaluations(problem: Problem, budget: Budget) -> int:
+    """Return about how many full evaluations fit the budget, after checking that it suits the problem."""
+    count = budget.evaluations or math.inf
+    if budget.seconds is not None:
+        if not problem.has_costs:
+            raise InputError(f"{problem.name} stores no costs, so its budget must be in evaluations alone.")
+        if problem.mean_cost:
+            count = min(count, budget.seconds * budget.workers / problem.mean_cost)
+    if count > MAX_EVALUATIONS:
+        raise InputError(
+            f"{budget.seconds:g} seconds are about {count:,.0f} evaluations of {problem.name}; the limit is "
+            f"{MAX_EVALUATIONS:,} a run. Give fewer seconds, or limit the evaluations too."
+        )
+    return max(math.ceil(count), 1)
+
+
+def run_optimizer(
+    optimizer: OptimizerLike, problem: ProblemLike, budget: int | Budget = 100, seed: int = 0
+) -> Trace:
+    """Run one optimizer on one problem, in this process. An error of the optimizer's is raised.
+
+    Examples
+    --------
+    >>> trace = run_optimizer("golden", "function/branin", budget=50, seed=0)
+    >>> len(trace.loss), bool(trace.regret[-1] < trace.regret[0])
+    (50, True)
+    """
+    task, limit = as_problem(problem), budget if isinstance(budget, Budget) else Budget(budget)
+    own_seed = optimizer_seed(task.name, seed)
+    evaluate = task.evaluator([seed, zlib.crc32(task.name.encode())])
+    searcher = optimizers.get(optimizer).build(task.space, own_seed, expected_evaluations(task, limit))
+    locate: Any = task.locate
+    incumbent: Incumbent[Any] = Incumbent()
+    recommends = hasattr(searcher, "recommend")
+    steps, choices, start = [], [], time.process_time()
+    for step in drive(searcher, task.space, limit, locate, evaluate):
+        steps.append(step)
+        choice = incumbent.observe(step[0], step[1], step[2])
+        own = recommended(searcher, locate) if recommends else None
+        choices.append(choice if own is None else own)
+    seconds = time.process_time() - start
+    keys, rungs, losses, spent = map(list, zip(*steps, strict=True)) if steps else ([], [], [], [])
+    return Trace(
+        cpu_seconds=seconds,
+        no_result=task.worst,
+        where=np.array(keys),
+        rung=np.array(rungs, dtype=np.int16),
+        loss=np.array(losses, dtype=float),
+        spent=np.array(spent, dtype=float),
+        regret=_regret_of(task, choices),
+        visited_regret=np.minimum.accumulate(task.regret(keys)),
+    )
+
+
+def _regret_of(problem: Problem, choices: list[Any]) -> Floats:
+    if None not in choices:
+        return problem.regret(choices)
+    regret = np.full(len(choices), problem.worst)
+    made = [i for i, choice in enumerate(choices) if choice is not None]
+    regret[made] = problem.regret([choices[i] for i in made])
+    return regret

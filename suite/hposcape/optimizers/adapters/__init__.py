@@ -1,0 +1,4 @@
+"""Other libraries' optimizers behind the ask/tell protocol. Each module imports its library.
+
+Every peer gets an ordered axis as an integer index, so that its levels stay ordered and evenly spaced.
+"""

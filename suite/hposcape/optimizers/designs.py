@@ -1,0 +1,90 @@
+"""Optimizers that ignore the results: random, grid and Sobol search."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain, count
+
+import numpy as np
+
+from hposcape.optimizers.loop import MAX_EVALUATIONS
+from hposcape.scenarios.parameters import to_unit
+from hposcape.scenarios.space import Configuration, Integer, Space
+from hposcape.scenarios.support import Floats, Ints
+
+BLOCK = 128
+
+
+class _Design:
+    _configurations: Iterator[Configuration]
+
+    def ask(self) -> Configuration | None:
+        return next(self._configurations, None)
+
+    def tell(self, configuration: Configuration, loss: float) -> None:
+        """A design is fixed in advance."""
+
+
+class RandomSearch(_Design):
+    """Independent uniform draws, so a configuration may come twice."""
+
+    def __init__(self, space: Space, seed: int, budget: int) -> None:
+        rng, shape = np.random.default_rng(seed), (min(budget, BLOCK), len(space))
+        self._configurations = chain.from_iterable(space.decode(rng.random(shape)) for _ in count())
+
+
+class SobolSearch(_Design):
+    """A scrambled Sobol sequence."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        from scipy.stats import qmc
+
+        sequence = qmc.Sobol(len(space), rng=seed)
+        self._configurations = chain.from_iterable(space.decode(sequence.random(BLOCK)) for _ in count())
+
+
+class GridSearch(_Design):
+    """The finest even grid that fits the budget, in random order, and then finer ones.
+
+    A grid has every category. The search ends when it has tried every configuration.
+    """
+
+    def __init__(self, space: Space, seed: int, budget: int) -> None:
+        self._space, self._rng = space, np.random.default_rng(seed)
+        self._turns = self._rng.permutation(len(space))
+        self._configurations = self._unseen(budget)
+
+    def _unseen(self, budget: int) -> Iterator[Configuration]:
+        counts: Ints | None = np.where(self._space.categorical, self._space.sizes, 1)
+        seen: set[str] = set()
+        while counts is not None:
+            finer = self._finer(counts)
+            if finer is None or math.prod(finer.tolist()) > budget:
+                for points in self._shuffled(counts):
+                    for configuration in self._space.decode(points):
+                        if (key := repr(configuration)) not in seen:
+                            seen.add(key)
+                            yield configuration
+            counts = finer
+
+    def _finer(self, counts: Ints) -> Ints | None:
+        """Return the counts with one more value for the coarsest parameter that has one to give."""
+        sizes = self._space.sizes
+        open_ = [i for i in self._turns if counts[i] != sizes[i]]
+        return counts + (np.arange(len(counts)) == min(open_, key=lambda i: counts[i])) if open_ else None
+
+    def _shuffled(self, counts: Ints) -> Iterator[Floats]:
+        total = math.prod(counts.tolist())
+        if total > MAX_EVALUATIONS:  # no run gets through it, so draw its cells as they are needed
+            blocks = (self._rng.integers(counts, size=(BLOCK, len(counts))) for _ in count())
+        else:
+            order, strides = self._rng.permutation(total), np.cumprod(counts) // counts
+            blocks = (order[i : i + BLOCK, None] // strides % counts for i in range(0, total, BLOCK))
+        return (self._places(cells, counts) for cells in blocks)
+
+    def _places(self, cells: Ints, counts: Ints) -> Floats:
+        """Spread the cells evenly. A full integer range is placed by value, as its bins may be uneven."""
+        points = (cells + 0.5) / counts
+        for i, parameter in enumerate(self._space.parameters):
+            if isinstance(parameter, Integer) and counts[i] == self._space.sizes[i]:
+                points[:, i] = to_unit(parameter, (cells[:, i] + parameter.low).tolist())
+        return points

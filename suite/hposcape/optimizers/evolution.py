@@ -1,0 +1,55 @@
+"""Regularized evolution (Real, Aggarwal, Huang and Le, 2019)."""
+
+from collections import deque
+
+import numpy as np
+
+from hposcape.optimizers.loop import MAX_EVALUATIONS, check_count
+from hposcape.optimizers.pending import Pending
+from hposcape.scenarios.space import Configuration, Integer, Space
+from hposcape.scenarios.support import Floats
+
+REDRAWS = 50
+
+
+class RegularizedEvolution:
+    """Mutate the winner of a tournament, and retire the oldest member of the population.
+
+    A mutation draws one active parameter anew, until the configuration differs from its parent.
+    """
+
+    options = Space(
+        [Integer("population", 2, 100, log=True), Integer("tournament", 1, 25, log=True)],
+        default={"population": 20, "tournament": 5},
+    )
+
+    def __init__(self, space: Space, seed: int, population: int = 20, tournament: int = 5) -> None:
+        check_count("population", population, MAX_EVALUATIONS)
+        check_count("tournament", tournament, MAX_EVALUATIONS)
+        self.space, self.rng, self.tournament = space, np.random.default_rng(seed), tournament
+        self._members: deque[tuple[float, Floats, Configuration]] = deque(maxlen=population)
+        self._pending: Pending[Floats] = Pending()
+
+    def ask(self) -> Configuration:
+        if len(self._members) == self._members.maxlen:
+            drawn = self.rng.integers(len(self._members), size=self.tournament)
+            _, parent, configuration = min((self._members[i] for i in drawn), key=lambda member: member[0])
+            return self._pending.add(*self._mutated(parent, configuration))
+        point = self.rng.random(len(self.space))
+        return self._pending.add(self.space.decode(point)[0], point)
+
+    def tell(self, configuration: Configuration, loss: float) -> None:
+        self._members.append((loss, self._pending.pop(configuration), dict(configuration)))
+
+    def _mutated(self, parent: Floats, configuration: Configuration) -> tuple[Configuration, Floats]:
+        column = self.rng.choice(self._changeable(configuration))
+        point = parent.copy()
+        for _ in range(REDRAWS):
+            point[column] = self.rng.random()
+            if (child := self.space.decode(point)[0]) != configuration:
+                break
+        return child, point
+
+    def _changeable(self, configuration: Configuration) -> list[int]:
+        sizes, names = self.space.sizes, self.space.names
+        return [i for i, name in enumerate(names) if name in configuration and sizes[i] != 1] or [0]
