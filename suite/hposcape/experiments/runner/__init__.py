@@ -1,0 +1,6 @@
+"""The one resumable runner, on local processes or a Dask cluster."""
+
+from hposcape.experiments.runner.core import Execution, Runner
+from hposcape.experiments.runner.outcomes import Outcome
+
+__all__ = ["Execution", "Outcome", "Runner"]
