@@ -18,6 +18,5 @@ def nearest_hint(name: str, known: Collection[str]) -> str:
 def check_choice(argument: str, value: object, allowed: Collection[str]) -> None:
     """Raise `InputError` unless `value` is one of `allowed`."""
     if value not in allowed:
-        raise InputError(
-            f"{argument} must be one of {', '.join(allowed)}; got {value!r}.{nearest_hint(str(value), allowed)}"
-        )
+        hint = nearest_hint(str(value), allowed)
+        raise InputError(f"{argument} must be one of {', '.join(allowed)}; got {value!r}.{hint}")

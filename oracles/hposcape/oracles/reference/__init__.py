@@ -1,0 +1,23 @@
+"""Each landscape method, written plainly from its definition. They are slow, and judge the fast ones."""
+
+from hposcape.oracles.reference.convexity import convex_envelope, convexity_counts
+from hposcape.oracles.reference.grid import cells, distance, neighbours
+from hposcape.oracles.reference.measures import fanova, fdc, one_pass, partials
+from hposcape.oracles.reference.tolerance import smallest_interval
+from hposcape.oracles.reference.unimodality import barriers, modes, unreachable
+
+__all__ = [
+    "barriers",
+    "cells",
+    "convex_envelope",
+    "convexity_counts",
+    "distance",
+    "fanova",
+    "fdc",
+    "modes",
+    "neighbours",
+    "one_pass",
+    "partials",
+    "smallest_interval",
+    "unreachable",
+]

@@ -1,0 +1,117 @@
+"""FDC, partial derivatives, fANOVA and the one-pass search (Pushak and Hoos 2022, sections 2.6 to 2.9)."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from hposcape.oracles.reference.grid import Cell, cells, distance, moved
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Floats
+
+
+def _sets(landscape: Landscape) -> Iterator[tuple[int, ...]]:
+    varying = [position for position, length in enumerate(landscape.shape) if length > 1]
+    for order in range(1, len(varying) + 1):
+        yield from itertools.combinations(varying, order)
+
+
+def _names(landscape: Landscape, positions: tuple[int, ...]) -> tuple[str, ...]:
+    return tuple(landscape.names[position] for position in positions)
+
+
+def fdc(landscape: Landscape, *, ranks: bool = False) -> float:
+    """Return the correlation of a finite loss with the distance to the nearest best cell."""
+    from scipy import stats
+
+    measured = [cell for cell in cells(landscape) if landscape.measured[cell]]
+    losses = [landscape.loss[cell] for cell in measured]
+    least = min(losses)
+    best = [cell for cell in measured if math.isclose(landscape.loss[cell], least, rel_tol=1e-14)]
+    if len(best) == len(measured):
+        return math.nan
+    distances = [min(distance(landscape, cell, other) for other in best) for cell in measured]
+    return float((stats.spearmanr if ranks else stats.pearsonr)(losses, distances).statistic)
+
+
+def fanova(landscape: Landscape) -> dict[tuple[str, ...], float]:
+    """Return each set's share of the variance of a complete grid: its marginal, less those of its subsets."""
+    loss = landscape.loss
+    effects: dict[tuple[int, ...], Floats] = {(): np.asarray(loss.mean())}
+    for kept in _sets(landscape):
+        marginal = loss.mean(axis=tuple(set(range(loss.ndim)) - set(kept)), keepdims=True)
+        effects[kept] = marginal - sum(effect for other, effect in effects.items() if set(other) < set(kept))
+    return {
+        _names(landscape, kept): float(np.mean(effects[kept] ** 2) / loss.var()) for kept in _sets(landscape)
+    }
+
+
+def _differences(landscape: Landscape, kept: tuple[int, ...]) -> Iterator[list[tuple[int, Cell]]]:
+    """Yield each mixed difference over the axes `kept`, as its corners with their signs."""
+    choices: list[list[list[tuple[int, int]]]] = []
+    for position, axis in enumerate(landscape.axes):
+        levels = range(len(axis))
+        pairs = itertools.combinations(levels, 2) if axis.categorical else itertools.pairwise(levels)
+        choices.append(
+            [[(-1, a), (1, b)] for a, b in pairs] if position in kept else [[(1, a)] for a in levels]
+        )
+    for choice in itertools.product(*choices):
+        yield [
+            (math.prod(sign for sign, _ in corner), tuple(level for _, level in corner))
+            for corner in itertools.product(*choice)
+        ]
+
+
+def _is_significant(landscape: Landscape, corners: list[tuple[int, Cell]]) -> bool | None:
+    """Test one difference; None if there is too little to test."""
+    from scipy import special
+
+    rounding = 1e-12 * sum(abs(landscape.loss[cell]) for _, cell in corners)
+    if landscape.interval.method != "student":
+        low = sum(landscape.lower[cell] if sign > 0 else -landscape.upper[cell] for sign, cell in corners)
+        high = sum(landscape.upper[cell] if sign > 0 else -landscape.lower[cell] for sign, cell in corners)
+        return bool(low > rounding or high < -rounding) if math.isfinite(high - low) else None
+    assert landscape.samples is not None
+    assert landscape.interval.level is not None
+    paired = np.sum([sign * landscape.samples[cell] for sign, cell in corners], axis=0)
+    paired = paired[~np.isnan(paired)]
+    if len(paired) < 2:
+        return None
+    quantile = special.stdtrit(len(paired) - 1, (1 + landscape.interval.level) / 2)
+    return bool(abs(paired.mean()) > max(rounding, quantile * paired.std(ddof=1) / math.sqrt(len(paired))))
+
+
+def partials(landscape: Landscape, exclude_worst: float = 0.0) -> dict[tuple[str, ...], tuple[int, int]]:
+    """Return, for each set of axes, how many mixed differences are significant and how many were tested."""
+    limit = np.quantile(landscape.loss[np.isfinite(landscape.loss)], 1 - exclude_worst)
+    counts = {}
+    for kept in _sets(landscape):
+        outcomes = [
+            _is_significant(landscape, corners)
+            for corners in _differences(landscape, kept)
+            if all(-math.inf < landscape.loss[cell] <= limit for _, cell in corners)
+        ]
+        counts[_names(landscape, kept)] = outcomes.count(True), len(outcomes) - outcomes.count(None)
+    return counts
+
+
+def one_pass(landscape: Landscape, moves: str = "lines", orders: int | None = None) -> float:
+    """Return the share of orders of the axes (all, or the first `orders`) that end tied with the best."""
+    measured = [cell for cell in cells(landscape) if landscape.measured[cell]]
+    worst = max(measured, key=lambda cell: landscape.loss[cell])
+    varying = [position for position, length in enumerate(landscape.shape) if length > 1]
+    ends = []
+    for order in itertools.islice(itertools.permutations(varying), orders):
+        cell = worst
+        for axis in order:
+            if moves == "lines":
+                options = [moved(cell, axis, level) for level in range(landscape.shape[axis])]
+            else:
+                options = [other for other in measured if other[axis] == cell[axis]]
+            cell = min(
+                (c for c in options if not np.isnan(landscape.loss[c])), key=lambda c: landscape.loss[c]
+            )
+        ends.append(cell)
+    limit = landscape.upper[landscape.best]
+    return float(np.mean([landscape.lower[cell] <= limit for cell in ends]))

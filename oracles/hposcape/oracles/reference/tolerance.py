@@ -1,0 +1,28 @@
+"""The smallest relative interval that passes, by bisection (Pushak and Hoos 2022, section 3)."""
+
+import numpy as np
+
+from hposcape.oracles.reference.convexity import convex_envelope
+from hposcape.oracles.reference.unimodality import unreachable
+from hposcape.scenarios import Landscape
+
+
+def _rejects(landscape: Landscape, null: str, coordinates: str) -> bool:
+    if null == "unimodal":
+        return bool(unreachable(landscape).any())
+    part = landscape.slice([axis.name for axis in landscape.axes if not axis.categorical])
+    return bool(np.any(part.lower > convex_envelope(part, coordinates) + 1e-9))
+
+
+def smallest_interval(
+    landscape: Landscape, null: str, coordinates: str = "declared", steps: int = 20
+) -> float:
+    """Return the least relative half-width, up to 1, at which `null` (unimodal or convex) is not rejected."""
+    rejected, passed = 0.0, 1.0
+    for _ in range(steps):
+        share = (rejected + passed) / 2
+        if _rejects(landscape.with_interval(f"relative:{share}"), null, coordinates):
+            rejected = share
+        else:
+            passed = share
+    return passed

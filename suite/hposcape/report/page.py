@@ -1,0 +1,46 @@
+"""HTML pages that stand alone: styles and pictures are inside the file, and all text is escaped."""
+
+import base64
+import io
+import os
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from hposcape.scenarios.support import atomic_path
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("hposcape.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(template: str, **context: Any) -> str:
+    """Fill a template of the folder ``templates``. A whole page extends ``page.html`` and needs `title`."""
+    return _environment().get_template(template).render(context)
+
+
+def picture(figure: "Figure") -> str:
+    """Return a figure as an address for ``<img src=...>``. It is an SVG, whose text the browser draws."""
+    import matplotlib
+
+    drawn = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hposcape"}):
+        figure.savefig(drawn, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
+
+
+def write_page(html: str, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Write a page, atomically."""
+    with atomic_path(path, overwrite=overwrite) as scratch:
+        scratch.write_text(html, encoding="utf-8")
