@@ -15,6 +15,7 @@ from hposcape.oracles.families import (
     pure_noise,
     quadratic,
     rastrigin,
+    saddle,
     separable,
     spectrum,
     trench,
@@ -24,31 +25,43 @@ from hposcape.oracles.families import (
 from hposcape.oracles.grids import grid
 from hposcape.oracles.noise import NOISES, Noise
 from hposcape.oracles.oracle import Mode, Oracle, Truth
+from hposcape.oracles.rates import Rate, Rates, measure_power, measure_size
+from hposcape.oracles.trials import SubjectError
+from hposcape.oracles.validation import Failure, Validation, validate
 
 __all__ = [
     "FAMILIES",
     "NOISES",
     "NULLS",
+    "Failure",
     "Mode",
     "Noise",
     "Oracle",
+    "Rate",
+    "Rates",
     "ShapeError",
+    "SubjectError",
     "Truth",
+    "Validation",
     "cliffs",
     "flat",
     "grid",
     "interactions",
     "linear",
     "max_affine",
+    "measure_power",
+    "measure_size",
     "needle",
     "one_pass_trap",
     "plateaus",
     "pure_noise",
     "quadratic",
     "rastrigin",
+    "saddle",
     "separable",
     "spectrum",
     "trench",
+    "validate",
     "wells",
     "winding_valley",
 ]

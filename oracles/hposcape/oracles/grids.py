@@ -1,6 +1,5 @@
 """Axes for synthetic landscapes, from a short description of their shape."""
 
-import operator
 import re
 from collections.abc import Sequence
 
@@ -11,6 +10,8 @@ from hposcape.scenarios.limits import check_size
 
 Shape = str | Sequence[int] | Sequence[Axis]
 """Level counts, text such as ``"8x6ux3c"``, or the axes themselves."""
+
+_PART = " ?([1-9][0-9]{0,11})([ulc]?) ?"
 
 
 def grid(shape: Shape, *, seed: int = 0) -> tuple[Axis, ...]:
@@ -29,13 +30,32 @@ def grid(shape: Shape, *, seed: int = 0) -> tuple[Axis, ...]:
     >>> [axis.levels for axis in grid("3x2c")]
     [(0, 1, 2), ('c0', 'c1')]
     """
-    parts = _parts(shape)
-    check_size([len(part) if isinstance(part, Axis) else part[0] for part in parts])
+    given = tuple(axis for axis in shape if isinstance(axis, Axis)) if isinstance(shape, Sequence) else ()
+    if given and len(given) == len(shape):
+        check_size([len(axis) for axis in given])
+        if len({axis.name for axis in given}) < len(given):
+            raise InputError(f"shape repeats the name of an axis: {[axis.name for axis in given]}.")
+        return given
     rng = generator(seed, "levels")
-    axes = [part if isinstance(part, Axis) else _axis(f"x{i}", *part, rng) for i, part in enumerate(parts)]
-    if len({axis.name for axis in axes}) < len(axes):
-        raise InputError(f"shape repeats the name of an axis: {[axis.name for axis in axes]}.")
-    return tuple(axes)
+    return tuple(_axis(f"x{i}", count, kind, rng) for i, (count, kind) in enumerate(parse_shape(shape)))
+
+
+def parse_shape(shape: Shape) -> list[tuple[int, str]]:
+    """Return the level count and the letter of each axis."""
+    text = "x".join(map(str, shape)) if isinstance(shape, list | tuple) else str(shape)
+    if not re.fullmatch(f"{_PART}([x,]{_PART})*", text):
+        raise InputError(
+            "shape must be level counts of at least 1, such as 8x8x8 or 8x6ux3c "
+            f"(u: uneven, l: log scale, c: categorical); got {shape!r}."
+        )
+    parts = [(int(count), kind) for count, kind in re.findall(_PART, text)]
+    check_size([count for count, _ in parts])
+    return parts
+
+
+def shape_text(parts: Sequence[tuple[int, str]]) -> str:
+    """Return the text that `parse_shape` reads as `parts`."""
+    return "x".join(f"{count}{kind}" for count, kind in parts)
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
@@ -48,25 +68,6 @@ def check_count(argument: str, value: int, *, least: int = 1) -> None:
     """Raise `InputError` unless `value` is a whole number of at least `least`."""
     if not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{argument} must be a whole number of at least {least}; got {value!r}.")
-
-
-def _parts(shape: Shape) -> list[Axis | tuple[int, str]]:
-    parts: list[Axis | tuple[int, str]] = []
-    try:
-        for part in re.split("[x,]", shape) if isinstance(shape, str) else shape:
-            if isinstance(part, str):
-                count = part.strip().rstrip("ulc")
-                parts.append((int(count), part.strip().removeprefix(count)))
-            else:
-                parts.append(part if isinstance(part, Axis) else (operator.index(part), ""))
-    except (TypeError, ValueError):
-        parts = []
-    if not parts or any(isinstance(part, tuple) and (part[0] < 1 or len(part[1]) > 1) for part in parts):
-        raise InputError(
-            "shape must be level counts of at least 1, such as 8x8x8 or 8x6ux3c "
-            f"(u: uneven, l: log scale, c: categorical); got {shape!r}."
-        )
-    return parts
 
 
 def _axis(name: str, count: int, kind: str, rng: np.random.Generator) -> Axis:

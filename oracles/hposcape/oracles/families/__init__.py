@@ -9,12 +9,12 @@ from hposcape.oracles.families.convex import flat, linear, max_affine, quadratic
 from hposcape.oracles.families.draft import ShapeError
 from hposcape.oracles.families.multimodal import pure_noise, rastrigin, wells
 from hposcape.oracles.families.spectra import interactions, spectrum
-from hposcape.oracles.families.unimodal import cliffs, needle, one_pass_trap, plateaus, winding_valley
+from hposcape.oracles.families.unimodal import cliffs, needle, one_pass_trap, plateaus, saddle, winding_valley
 from hposcape.oracles.oracle import Oracle
 
 _GENERATORS: tuple[Callable[..., Oracle], ...] = (
     flat, linear, separable, quadratic, max_affine, trench,
-    plateaus, cliffs, winding_valley, needle, one_pass_trap,
+    plateaus, cliffs, winding_valley, saddle, needle, one_pass_trap,
     wells, rastrigin, pure_noise, spectrum, interactions,
 )  # fmt: skip
 
@@ -41,6 +41,7 @@ __all__ = [
     "pure_noise",
     "quadratic",
     "rastrigin",
+    "saddle",
     "separable",
     "spectrum",
     "trench",

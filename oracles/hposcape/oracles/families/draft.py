@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from hposcape.oracles.grids import Shape, generator, grid
+from hposcape.oracles.grids import Shape, generator, grid, shape_text
 from hposcape.oracles.oracle import Mode, Oracle, Truth
 from hposcape.oracles.terms import Term, evaluate
 from hposcape.scenarios import InputError
@@ -42,7 +42,7 @@ class Draft:
         return chosen
 
     def no_room(self, needs: str) -> ShapeError:
-        shape = "x".join(f"{len(axis)}{'c' * axis.categorical}" for axis in self.axes)
+        shape = shape_text([(len(axis), "c" * axis.categorical) for axis in self.axes])
         return ShapeError(f"The family {self.family} needs {needs}; the shape is {shape}.")
 
     def places(self, axis: int) -> Floats:

@@ -44,6 +44,14 @@ def winding_valley(shape: Shape, *, seed: int = 0) -> Oracle:
     return draft.finish(terms, unimodal=True, convex=False)
 
 
+def saddle(shape: Shape, *, seed: int = 0) -> Oracle:
+    """The product of two coordinates: uni-modal, and convex along every axis but not across them."""
+    draft = Draft("saddle", shape, seed)
+    a, b = draft.longest(draft.numeric, (3, 3), "two numeric axes with at least 3 levels")
+    terms: list[Term] = [{a: -draft.places(a), b: draft.places(b)}, *draft.bowls(besides=(a, b))]
+    return draft.finish(terms, unimodal=True, convex=False)
+
+
 def needle(shape: Shape, *, seed: int = 0) -> Oracle:
     """One good cell on a plateau: uni-modal, with nothing to lead a search to it."""
     draft = Draft("needle", shape, seed)

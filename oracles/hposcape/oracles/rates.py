@@ -1,0 +1,239 @@
+"""How often landscape tests reject: on nulls (their size) and on two wells (their power)."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from scipy import special
+
+from hposcape.oracles.families import FAMILIES, NULLS
+from hposcape.oracles.grids import check_count, parse_shape, shape_text
+from hposcape.oracles.noise import NOISES
+from hposcape.oracles.trials import Condition, Test, run_trial
+from hposcape.scenarios import InputError
+from hposcape.scenarios.support import Progress, Record, check_choice, evidence, silent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Shapes = Sequence[str | Sequence[int]]
+
+SHAPES = ("100", "5x5u", "6x6lx4x3c")
+REPEATS = (2, 5)
+DEPTHS = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 16.0, 32.0, 64.0)
+
+
+@dataclass(frozen=True)
+class Rate(Record):
+    """How often one test rejected under one condition.
+
+    Attributes
+    ----------
+    family, noise, shape, repeats, depth
+        The condition; None for what was pooled, and for the depth on a null.
+    inconclusive
+        The trials in which the test returned None. They count as not rejected.
+    rate, low, high
+        The share of rejections, with its exact (Clopper-Pearson) 95% interval.
+    """
+
+    test: str
+    family: str | None
+    noise: str | None
+    shape: str | None
+    repeats: int | None
+    depth: float | None
+    trials: int
+    rejections: int
+    inconclusive: int
+    rate: float = dataclasses.field(init=False)
+    low: float = dataclasses.field(init=False)
+    high: float = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        hits, misses = self.rejections, self.trials - self.rejections
+        self.__dict__.update(
+            rate=hits / self.trials,
+            low=float(special.betaincinv(hits, misses + 1, 0.025)) if hits else 0.0,
+            high=float(special.betaincinv(hits + 1, misses, 0.975)) if misses else 1.0,
+        )
+
+
+_CONDITION = tuple(field.name for field in dataclasses.fields(Condition))
+
+
+@dataclass(frozen=True, repr=False)
+class Rates(Record):
+    """A table with one `Rate` for each test and condition."""
+
+    rows: tuple[Rate, ...]
+    verdicts: Mapping[tuple[str, Condition], Mapping[int, bool | None]] = evidence()
+    """For each test and condition, the verdict at each seed."""
+
+    def pooled(self, *keep: str) -> "Rates":
+        """Add up the rows of each test that agree in the fields `keep`, such as "family" and "noise"."""
+        for name in keep:
+            check_choice("Each field to keep", name, _CONDITION)
+        groups: dict[tuple[Any, ...], list[Rate]] = {}
+        for row in self.rows:
+            key = (row.test, *(getattr(row, name) if name in keep else None for name in _CONDITION))
+            groups.setdefault(key, []).append(row)
+        counts = ("trials", "rejections", "inconclusive")
+        cells = [(*key, *(sum(getattr(r, n) for r in rows) for n in counts)) for key, rows in groups.items()]
+        return Rates(tuple(Rate(*row) for row in cells), self.verdicts)
+
+    def worst(self, test: str) -> Rate:
+        """Return the row in which a test rejected most often."""
+        return max(self.of(test), key=lambda row: row.rate)
+
+    def depth_found(self, test: str, power: float = 0.9) -> float | None:
+        """Return the least depth from which on a test has this power, over all conditions; None if none."""
+        rows = sorted(self.pooled("depth").of(test), key=lambda row: row.depth or 0.0)
+        return next((r.depth for i, r in enumerate(rows) if all(s.rate >= power for s in rows[i:])), None)
+
+    def of(self, test: str) -> tuple[Rate, ...]:
+        """Return the rows of one test."""
+        check_choice("test", test, dict.fromkeys(row.test for row in self.rows))
+        return tuple(row for row in self.rows if row.test == test)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the rows as a pandas table."""
+        import pandas as pd
+
+        return pd.DataFrame([row.to_dict() for row in self.rows])
+
+    def __repr__(self) -> str:
+        return f"<Rates: {len(self.rows)} rows, {sum(row.trials for row in self.rows):,} verdicts>"
+
+
+def measure_size(
+    tests: Mapping[str, Test],
+    null: str,
+    *,
+    families: Sequence[str] | None = None,
+    noises: Sequence[str] | None = None,
+    shapes: Shapes = SHAPES,
+    repeats: Sequence[int] = REPEATS,
+    trials: int = 100,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Rates:
+    """Measure false rejections under every combination of family, noise, shape and repeats.
+
+    Each trial draws a new oracle and new noise, whose deviation is a tenth of the range of the loss. All
+    tests see the same landscapes, and a condition's landscapes do not depend on which others are asked for.
+    A family is left out on a shape that has no room for it.
+
+    Parameters
+    ----------
+    tests
+        Functions by name. Each takes a `Landscape` and returns True to reject.
+    null
+        ``"unimodal"`` or ``"convex"``.
+    families, noises
+        By default ``NULLS[null]`` and all of `NOISES`.
+
+    Examples
+    --------
+    >>> rates = measure_size({"eager": lambda landscape: True}, "convex", noises=["heavy"], trials=3)
+    >>> rates.worst("eager").rate
+    1.0
+    """
+    return measure(
+        tests, null_conditions(null, families, noises, shapes, repeats), trials, seed, progress=progress
+    )
+
+
+def measure_power(
+    tests: Mapping[str, Test],
+    *,
+    depths: Sequence[float] = DEPTHS,
+    noises: Sequence[str] = ("gaussian",),
+    shapes: Shapes = ("8x8x8",),
+    repeats: Sequence[int] = (5,),
+    trials: int = 100,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Rates:
+    """Measure rejections on a flat grid with two wells of one cell, which is neither uni-modal nor convex.
+
+    `depths` are in standard deviations of one measurement. The rest is as in `measure_size`.
+    """
+    return measure(
+        tests, conditions(["wells"], noises, shapes, repeats, depths), trials, seed, progress=progress
+    )
+
+
+def null_conditions(
+    null: str,
+    families: Sequence[str] | None,
+    noises: Sequence[str] | None,
+    shapes: Shapes,
+    repeats: Sequence[int],
+) -> list[Condition]:
+    """Return the conditions of `measure_size`, after checking that the null is true in each."""
+    check_choice("null", null, NULLS)
+    chosen = conditions(
+        NULLS[null] if families is None else families,
+        list(NOISES) if noises is None else noises,
+        shapes,
+        repeats,
+    )
+    for family, shape in dict.fromkeys((condition.family, condition.shape) for condition in chosen):
+        if not getattr(FAMILIES[family](shape).truth, null):
+            raise InputError(f"The family {family} is not known to be {null}; use {', '.join(NULLS[null])}.")
+    return chosen
+
+
+def conditions(
+    families: Sequence[str],
+    noises: Sequence[str],
+    shapes: Shapes,
+    repeats: Sequence[int],
+    depths: Sequence[float | None] = (None,),
+) -> list[Condition]:
+    """Return every combination that fits, once."""
+    lists = {"families": families, "noises": noises, "shapes": shapes, "repeats": repeats, "depths": depths}
+    for argument, values in lists.items():
+        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
+            raise InputError(f"{argument} must be a list with at least one entry; got {values!r}.")
+    for family in families:
+        check_choice("family", family, FAMILIES)
+    texts = [shape_text(parse_shape(shape)) for shape in shapes]
+    wanted = dict.fromkeys(Condition(*parts) for parts in product(families, noises, texts, repeats, depths))
+    fitting = [condition for condition in wanted if condition.fits()]
+    if not fitting:
+        raise InputError(f"No shape among {', '.join(texts)} has room for {' or '.join(families)}.")
+    return fitting
+
+
+def measure(
+    tests: Mapping[str, Test],
+    chosen: Sequence[Condition],
+    trials: int,
+    seed: int,
+    *,
+    stage: str = "trials",
+    progress: Progress = silent,
+) -> Rates:
+    """Run the tests `trials` times under each condition. Each `stage` has landscapes of its own."""
+    if not isinstance(tests, Mapping) or not tests or not all(map(callable, tests.values())):
+        raise InputError(f"tests must map names to functions, such as {{'mine': my_test}}; got {tests!r}.")
+    check_count("trials", trials)
+    check_count("seed", seed, least=0)
+    verdicts: dict[tuple[str, Condition], dict[int, bool | None]] = {
+        key: {} for key in product(tests, chosen)
+    }
+    for i, condition in enumerate(chosen):
+        for k, draw in enumerate(condition.seeds(seed, stage, trials)):
+            progress(stage, i * trials + k, len(chosen) * trials)
+            for name, verdict in zip(tests, run_trial(tests, condition, draw), strict=True):
+                verdicts[name, condition][draw] = verdict
+    rows = []
+    for (name, condition), by_seed in verdicts.items():
+        answers = list(by_seed.values())
+        counts = {"rejections": answers.count(True), "inconclusive": answers.count(None)}
+        rows.append(Rate(name, **dataclasses.asdict(condition), trials=trials, **counts))
+    return Rates(tuple(rows), verdicts)

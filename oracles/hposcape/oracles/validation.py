@@ -1,0 +1,221 @@
+"""Pass or fail for a landscape test: it must keep its 5% on every null, and find two deep wells."""
+
+import dataclasses
+import math
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from scipy import special
+
+from hposcape.oracles import rates
+from hposcape.oracles.grids import parse_shape
+from hposcape.oracles.rates import Rates, Shapes
+from hposcape.oracles.trials import Condition, SubjectError, Test, run_trial, shrink
+from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.support import Progress, Record, evidence, silent
+
+LEVEL = 0.05
+LEAST_POWER = 0.8
+WRONG_FAILURE = 0.01
+"""The greatest chance that a test which keeps its level fails for its false rejections."""
+
+# Each stage keeps this many of the worst conditions, and gives them this many times the survey's trials.
+_STAGES = (("shortlist", 12, 5), ("confirmation", 3, 50))
+_POWER_TRIALS = 5
+
+
+@dataclass(frozen=True)
+class Failure(Record):
+    """Why a test failed, with the smallest landscape found that shows it.
+
+    Attributes
+    ----------
+    kind
+        ``"size"``, ``"power"`` or ``"error"``.
+    call
+        The Python expression that rebuilds `landscape`.
+    """
+
+    kind: str
+    reason: str
+    condition: Condition
+    cells: int
+    call: str
+    traceback: str | None = dataclasses.field(repr=False)
+    landscape: Landscape = evidence()  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Validation(Record):
+    """The result of `validate`. If the test raised an exception, the rates are None.
+
+    Attributes
+    ----------
+    false_rejection_rate
+        The highest rate in `confirmation`: that of the worst null.
+    power
+        The share of rejections at the deepest wells.
+    allowed_rate
+        The highest `false_rejection_rate` that passes: 5%, plus what chance may add.
+    survey
+        False rejections under each condition.
+    confirmation
+        False rejections under the survey's worst conditions, on new landscapes.
+    power_curve
+        Rejections at each depth, of the test and of those beside it.
+    """
+
+    passed: bool
+    false_rejection_rate: float | None
+    power: float | None
+    test: str
+    null: str
+    failure: Failure | None
+    allowed_rate: float | None = None
+    survey: Rates | None = None
+    confirmation: Rates | None = None
+    power_curve: Rates | None = None
+
+
+def validate(
+    test: Test,
+    null: str,
+    *,
+    name: str | None = None,
+    beside: Mapping[str, Test] | None = None,
+    families: Sequence[str] | None = None,
+    noises: Sequence[str] | None = None,
+    shapes: Shapes | None = None,
+    repeats: Sequence[int] | None = None,
+    trials: int = 10,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Validation:
+    """Judge a test of uni-modality or convexity.
+
+    Among hundreds of conditions some look bad by chance, so the survey only picks suspects. The worst are
+    measured again on new landscapes, and the test fails if it then rejects significantly more than 5% of
+    them: a valid test does so at most once in 100 runs. It also fails if it finds two wells of 64 deviations
+    less than 8 times in 10, or if it raises an exception.
+
+    Parameters
+    ----------
+    test
+        Takes a `Landscape` and returns True to reject the null.
+    null
+        ``"unimodal"`` or ``"convex"``.
+    beside
+        Other tests by name, whose power is measured on the same landscapes.
+    families, noises, shapes, repeats
+        As in `measure_size`. Power is measured with the first noise, the largest shape and the most repeats
+        among those given; by default Gaussian, 8x8x8 and 5.
+    trials
+        For each condition of the survey. The later stages grow in proportion.
+
+    Examples
+    --------
+    >>> result = validate(lambda landscape: False, "convex", families=["flat"], noises=["gaussian"], trials=1)
+    >>> result.passed, result.failure.kind, result.failure.cells
+    (False, 'power', 3)
+    """
+    name = name or str(getattr(test, "__name__", "test"))
+    if name in (beside or {}):
+        raise InputError(f"The test and one of those beside it are both named {name!r}; pass another name.")
+    counts = rates.REPEATS if repeats is None else repeats
+    nulls = rates.null_conditions(null, families, noises, rates.SHAPES if shapes is None else shapes, counts)
+    largest = max(shapes or ["8x8x8"], key=lambda shape: math.prod(n for n, _ in parse_shape(shape)))
+    wells = rates.conditions(["wells"], [nulls[0].noise], [largest], [max(counts)], rates.DEPTHS)
+    tests, measure = {name: test}, partial(rates.measure, seed=seed, progress=progress)
+    try:
+        survey = confirmation = measure(tests, nulls, trials, stage="survey")
+        for stage, keep, factor in _STAGES:
+            confirmation = measure(tests, _worst_first(confirmation)[:keep], factor * trials, stage=stage)
+        curve = measure({**tests, **(beside or {})}, wells, _POWER_TRIALS * trials, stage="power")
+    except SubjectError as error:
+        if error.name != name:
+            raise
+        return Validation(False, None, None, name, null, _error_failure(tests, error))
+
+    worst, power = confirmation.worst(name), curve.of(name)[-1].rate
+    allowed = allowed_rejections(worst.trials, len(confirmation.rows)) / worst.trials
+    failure = None
+    if worst.rate > allowed:
+        condition = _worst_first(confirmation)[0]
+        reason = f"It rejected a true null in {worst.rate:.1%} of {worst.trials} trials ({condition})."
+        failure = _verdict_failure("size", reason, tests, condition, confirmation.verdicts[name, condition])
+    elif power < LEAST_POWER:
+        reason = (
+            f"It lacks power: it rejected in {power:.0%} of the trials, not {LEAST_POWER:.0%} ({wells[-1]})."
+        )
+        failure = _verdict_failure("power", reason, tests, wells[-1], curve.verdicts[name, wells[-1]])
+    return Validation(
+        failure is None, worst.rate, power, name, null, failure, allowed, survey, confirmation, curve
+    )
+
+
+def allowed_rejections(trials: int, conditions: int) -> int:
+    """Return the count that a valid test exceeds under any of the conditions at most once in 100 runs."""
+    return next(k for k in range(trials + 1) if special.bdtrc(k, trials, LEVEL) <= WRONG_FAILURE / conditions)
+
+
+def _worst_first(measured: Rates) -> list[Condition]:
+    """A short survey has many ties: among them, prefer a family, noise and shape that are bad elsewhere."""
+    counts = {
+        condition: list(seen.values()).count(True) for (_, condition), seen in measured.verdicts.items()
+    }
+    elsewhere = {
+        (field, getattr(row, field)): row.rate
+        for field in ("family", "noise", "shape", "repeats")
+        for row in measured.pooled(field).rows
+    }
+
+    def badness(condition: Condition) -> tuple[int, float]:
+        return counts[condition], sum(elsewhere.get(item, 0.0) for item in vars(condition).items())
+
+    return sorted(counts, key=badness, reverse=True)
+
+
+def _verdict_failure(
+    kind: str, reason: str, tests: Mapping[str, Test], condition: Condition, seen: Mapping[int, bool | None]
+) -> Failure:
+    wrong = kind == "size"
+    first = next(seed for seed, verdict in seen.items() if bool(verdict) == wrong)
+    smallest = shrink(condition, first, lambda *trial: _outcome(tests, *trial) is wrong)
+    return _failure(kind, reason, *smallest, None)
+
+
+def _error_failure(tests: Mapping[str, Test], error: SubjectError) -> Failure:
+    errors = [error]
+
+    def raises(condition: Condition, seed: int) -> bool:
+        outcome = _outcome(tests, condition, seed)
+        if isinstance(outcome, SubjectError) and _origin(outcome) == _origin(error):
+            errors.append(outcome)
+            return True
+        return False
+
+    smallest, cause = shrink(error.condition, error.seed, raises), errors[-1].__cause__
+    assert cause is not None
+    assert cause.__traceback__ is not None
+    trace = "".join(traceback.format_exception(type(cause), cause, cause.__traceback__.tb_next))
+    return _failure("error", f"It raised {type(cause).__name__}: {cause}", *smallest, trace)
+
+
+def _origin(error: SubjectError) -> tuple[type, list[int]]:
+    """Two exceptions show the same fault if they have one type and come from the same lines."""
+    assert error.__cause__ is not None
+    return type(error.__cause__), [line for _, line in traceback.walk_tb(error.__cause__.__traceback__)]
+
+
+def _outcome(tests: Mapping[str, Test], condition: Condition, seed: int) -> bool | SubjectError:
+    try:
+        return bool(run_trial(tests, condition, seed)[0])
+    except SubjectError as error:
+        return error
+
+
+def _failure(kind: str, reason: str, condition: Condition, seed: int, trace: str | None) -> Failure:
+    landscape = condition.landscape(seed)
+    return Failure(kind, reason, condition, landscape.size, condition.call(seed), trace, landscape)
