@@ -36,6 +36,17 @@ COMMIT;
 """
 
 
+class OtherSettingsError(InputError):
+    """The setting `name` contradicts the one with which the stored outcomes were made."""
+
+    def __init__(self, folder: Path, name: str, stored: Any, value: Any) -> None:
+        super().__init__(
+            f"{folder} was made with other settings: {name} was {stored!r} and is now {value!r}. "
+            "Use the same settings, or another folder."
+        )
+        self.name = name
+
+
 class ResultsFolder:
     """An open, locked results folder. With `path` None the outcomes are held in memory."""
 
@@ -115,10 +126,7 @@ def _update_manifest(folder: Path, kind: str, settings: dict[str, Any], used: bo
     for name, value in settings.items():
         stored = manifest["settings"].get(name, value)
         if stored != value:
-            raise InputError(
-                f"{folder} was made with other settings: {name} was {stored!r} and is now {value!r}. "
-                "Use the same settings, or another folder."
-            )
+            raise OtherSettingsError(folder, name, stored, value)
     versions, current = manifest["versions"], package_versions()
     updated = {
         "format": FORMAT,

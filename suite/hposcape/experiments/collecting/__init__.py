@@ -1,0 +1,1 @@
+"""Measuring a function on a grid, into a scenario."""

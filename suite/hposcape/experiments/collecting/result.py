@@ -1,0 +1,79 @@
+"""What `collect` returns."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Record, evidence
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ERRORS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Failure(Record):
+    """An evaluation without a value. Its `kind` is ``raised``, ``timeout``, ``crashed`` or ``not finite``."""
+
+    configuration: dict[str, Any]
+    repeat: int
+    kind: str
+    error: str
+
+    def __str__(self) -> str:
+        levels = ", ".join(f"{name}={level!r}" for name, level in self.configuration.items())
+        return f"{self.error} At {levels}."
+
+
+@dataclass(frozen=True)
+class CollectResult(Record):
+    """A measured grid.
+
+    Attributes
+    ----------
+    evaluations, executed
+        The evaluations of the grid, and how many of them this call ran; the others were stored.
+    configurations, measured
+        The cells of the grid, and how many of them have a value.
+    best
+        The best cell's ``configuration`` and mean ``value``.
+    out, results
+        The scenario file and the results folder, or None.
+    failures
+        The evaluations that gave no value.
+    landscape
+        The scenario.
+    """
+
+    evaluations: int
+    executed: int
+    configurations: int
+    measured: int
+    best: dict[str, Any]
+    out: str | None
+    results: str | None
+    failures: tuple[Failure, ...]
+    landscape: Landscape = evidence()
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return one row for each failure."""
+        import pandas as pd
+
+        return pd.json_normalize([failure.to_dict() for failure in self.failures])
+
+    def __repr__(self) -> str:
+        best = ", ".join(f"{name}={level!r}" for name, level in self.best["configuration"].items())
+        lines = [
+            f"{self.evaluations:,} evaluations: {self.executed:,} run now, "
+            f"{self.evaluations - self.executed:,} stored before, {len(self.failures):,} failed.",
+            f"{self.measured:,} of {self.configurations:,} cells have a value.",
+            f"Best {self.landscape.metric}: {self.best['value']:.6g} at {best}.",
+        ]
+        counts = Counter(failure.error for failure in self.failures)
+        first = {failure.error: failure for failure in reversed(self.failures)}
+        lines += [f"  {count:,} x {first[error]}" for error, count in counts.most_common(_ERRORS_SHOWN)]
+        if len(counts) > _ERRORS_SHOWN:
+            lines.append(f"  and {len(counts) - _ERRORS_SHOWN:,} other errors.")
+        return "\n".join(lines)

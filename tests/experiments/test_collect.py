@@ -1,0 +1,164 @@
+import functools
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hposcape import scenarios
+from hposcape.experiments import Grid, collect
+from hposcape.experiments.collecting.calls import Evaluate, fingerprint
+from hposcape.scenarios import Axis, InputError
+
+X = Axis("x", [1, 2, 3])
+MODULE = """
+print("imported")
+
+def score(c, depth, layers, tol, fold):
+    print("training")
+    return {"accuracy": c + (depth or 10) + sum(layers) + tol + fold / 100, "cost": 2.5}
+"""
+GRID = """
+metric = "accuracy"
+maximize = true
+repeats = 2
+paired = true
+[parameters]
+c = { levels = [0.1, 1], scale = "log" }
+depth = ["None", 2]
+layers = [[4], [4, 4]]
+[fixed]
+tol = 100
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield tmp_path
+    sys.modules.pop("my_model", None)
+
+
+def test_the_command_measures_a_grid_and_then_only_its_extension(cli, folder):
+    Path("my_model.py").write_text(MODULE)
+    Path("grid.toml").write_text(GRID)
+    command = ["collect", "my_model:score", "--grid", "grid.toml", "--out", "mine.h5", "--jobs", 1]
+    first = cli(*command, "--json").json()
+    assert (first["executed"], first["failures"]) == (16, [])
+    assert first["best"]["configuration"] == {"c": 1, "depth": None, "layers": [4, 4]}
+    assert first["best"]["value"] == pytest.approx(119.005)
+
+    Path("grid.toml").write_text(GRID.replace("[0.1, 1]", "[0.01, 0.1, 1]").replace("= 2\n", "= 3\n"))
+    assert "36 evaluations: 20 run now, 16 stored before, 0 failed." in cli(*command).out
+    landscape = scenarios.load("mine.h5")
+    assert (landscape.paired, landscape.axes[0].scale, landscape.axes[1].levels) == (True, "log", (2, None))
+    wanted = sum(np.ix_([0.01, 0.1, 1], [2, 10], [104, 108], [0, 0.01, 0.02]))
+    np.testing.assert_allclose(-landscape.samples, wanted)
+    assert (landscape.cost == 2.5).all()
+
+
+def test_each_kind_of_failure_costs_its_cell_alone():
+    def unruly(x):
+        if x == 1:
+            os._exit(1)
+        if x == 2:
+            time.sleep(600)
+        return {3: np.nan, 4: None, 5: -np.inf}.get(x, 6 / x)
+
+    result = collect(unruly, [Axis("x", range(8))], jobs=1, timeout=1)
+    assert result.landscape.measured.tolist() == [False] * 6 + [True] * 2
+    frame = result.to_frame()
+    assert frame["kind"].tolist() == ["raised", "crashed", "timeout", "raised", "raised", "raised"]
+    assert frame["configuration.x"].tolist() == list(range(6))
+    assert "1 x ZeroDivisionError" in repr(result)
+
+
+def test_one_run_gives_the_same_fidelities_as_separate_runs():
+    epochs = Axis("epochs", [1, 3, 9])
+    results = [
+        collect(
+            lambda x, epochs, seed: x / np.array(epochs) + seed,
+            Grid([X], repeats=2, fidelity=epochs, one_run=one_run),
+            jobs=1,
+        )
+        for one_run in (False, True)
+    ]
+    assert [result.executed for result in results] == [18, 6]
+    for result in results:
+        for level in epochs.levels:
+            samples = result.landscape.at_fidelity(level).samples
+            np.testing.assert_allclose(samples, np.add.outer(np.array(X.levels) / level, [0, 1]))
+    np.testing.assert_allclose(results[1].landscape.at_fidelity(3).cost * 3, results[1].landscape.cost)
+
+
+def test_a_first_run_that_fails_whole_can_be_corrected_but_changed_code_is_not_mixed(folder):
+    with pytest.raises(InputError, match=r"No evaluation gave a value.*ZeroDivisionError.*At x=1"):
+        collect(lambda x: x / 0, [X], "mine.h5", jobs=1)
+    assert collect(lambda x: x / 2, [X], "mine.h5", jobs=1).executed == 3
+    with pytest.raises(InputError, match="--keep-results"):
+        collect(lambda x: x / 4, [X], "mine.h5")
+    assert collect(lambda x: x / 4, [X], "mine.h5", keep_results=True).best["value"] == 0.5
+
+    Path("mine.results").rename("moved")
+    with pytest.raises(InputError, match=r"mine\.h5 exists"):
+        collect(lambda x: x / 4, [X], "mine.h5")
+
+
+def test_the_fingerprint_follows_bound_data():
+    digests = [fingerprint(functools.partial(np.add, np.arange(count))) for count in (3, 3, 4)]
+    assert digests[0] == digests[1] != digests[2]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ("0.5", "must return a number"),
+        ([1, 2], "must return a number"),
+        ({"error": 1}, "and not 'loss'"),
+        ({"loss": 1, "cost": -1}, "number of seconds"),
+    ],
+)
+def test_a_wrong_answer_is_explained(answer, message):
+    with pytest.raises(InputError, match=message):
+        Evaluate(lambda: answer, "loss", 1)({})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[parameters", "grid.toml: Expected"),
+        ("", "at least one line"),
+        ("repeat_ = 2\n[parameters]\nx = [1]", "Did you mean 'repeat'"),
+        ("repeats = 1.5\n[parameters]\nx = [1]", "repeats must be a whole number"),
+        ("repeats = 0\n[parameters]\nx = [1]", "at least 1"),
+        ("maximize = 'no'\n[parameters]\nx = [1]", "maximize must be true or false"),
+        ("metric = 'auc'\n[parameters]\nx = [1]", "Is a higher auc better"),
+        ("[parameters]\nx = [1]\nrepeats = 2", "needs a list of levels"),
+        ("[parameters]\nx = { levels = [1], log = true }", "levels, scale, categorical"),
+        ("[parameters]\nx = [1, 1]", "repeats the level"),
+        ("[parameters]\nx = [1]\n[fixed]\nx = 2", "'x' is given twice"),
+        ("[parameters]\nx = [1]\n[fixed]\ny = 2020-01-01", "type date"),
+        ("[parameters]\nx = [1]\n[fidelity]\nlevels = [1]", "needs a name"),
+        ("repeats = 9000000\n[parameters]\nx = [1]", "the limit is 2,000,000"),
+        ("[parameters]\ny = [1]", "do not fit sleep"),
+        ("repeats = 2\npaired = true\n[parameters]\nx = [1]", "Paired repeats need"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_anything_is_written(cli, folder, text, message):
+    Path("my_model.py").write_text("def sleep(x): ...")
+    Path("grid.toml").write_text(text)
+    outcome = cli("collect", "my_model:sleep", "--grid", "grid.toml", "--out", "mine.h5")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+    assert not list(folder.glob("mine*"))
+
+
+def test_levels_keep_their_kind(tmp_path):
+    (tmp_path / "grid.toml").write_text('[parameters]\na = [true, false]\nb = ["None", { text = "None" }, 1]')
+    assert Grid.read(tmp_path / "grid.toml").axes == [
+        Axis("a", [True, False], categorical=True),
+        Axis("b", [None, "None", 1], categorical=True),
+    ]
