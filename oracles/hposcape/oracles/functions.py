@@ -85,7 +85,7 @@ class Function(Record):
 
 @dataclass(frozen=True, eq=False)
 class _Moved:
-    """A function under an affine map. Past its own box, the regret at the nearest face grows with distance."""
+    """A function under an affine map. Past its box, the regret at the nearest face grows with distance."""
 
     base: Function
     center: Floats

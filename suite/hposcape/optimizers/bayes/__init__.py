@@ -1,0 +1,13 @@
+"""Bayesian optimization with every choice exposed: ``bo:gp-ml``, ``bo:gp-map`` and ``bo:rf``.
+
+`config` declares the options and `presets` names some settings. `optimizer` runs the loop: `transforms`
+turns losses into targets, `surrogates` fits `gp` or `forest` to them, and `search` maximizes the
+`acquisition`.
+"""
+
+from hposcape.optimizers.bayes.config import BayesConfig
+from hposcape.optimizers.bayes.forest import Forest, Growth
+from hposcape.optimizers.bayes.optimizer import BayesOptimizer
+from hposcape.optimizers.bayes.presets import PRESETS, Preset
+
+__all__ = ["PRESETS", "BayesConfig", "BayesOptimizer", "Forest", "Growth", "Preset"]

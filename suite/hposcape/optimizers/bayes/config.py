@@ -1,0 +1,166 @@
+"""Every option of the Bayesian optimizer: one frozen config, which is also the space that is tuned."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from hposcape.optimizers.bayes.acquisition import ACQUISITIONS
+from hposcape.optimizers.bayes.gp.covariance import KERNELS
+from hposcape.optimizers.bayes.gp.priors import PRIORS
+from hposcape.optimizers.bayes.transforms import TRANSFORMATIONS
+from hposcape.scenarios import Axis
+from hposcape.scenarios.parameters import check_value
+from hposcape.scenarios.space import Float, Integer, Parameter, Space
+from hposcape.scenarios.support import InputError, Record, nearest_hint
+
+MODELS = ("gp-ml", "gp-map", "rf")
+DESIGNS = ("sobol", "latin-hypercube", "random", "default")
+HYPER_PARAMETERS = ("length", "amplitude", "noise")
+
+
+@dataclass(frozen=True)
+class BayesConfig(Record):
+    """The options of `BayesOptimizer`. The defaults are those of Lindauer et al. (2019); see also `PRESETS`.
+
+    An option that does not apply, such as `trees` for a Gaussian process, has no effect.
+
+    Attributes
+    ----------
+    model
+        A Gaussian process fitted by maximum likelihood (``gp-ml``) or with priors (``gp-map``), or ``rf``.
+    design, points_per_dimension
+        The first points: ``sobol``, ``latin-hypercube``, ``random``, or the space's one ``default`` point.
+    random_probability
+        The chance that a later point is random instead of the model's.
+    acquisition
+        Expected improvement (``ei``), its probability (``pi``), the lower confidence bound (``lcb``), or
+        ``log-normal-ei``, which takes the model's output as the logarithm of what is to be improved.
+    margin
+        The least improvement that counts, in the transformed loss. Not for ``lcb``.
+    lcb_parameter
+        The bound lies sqrt(beta) standard deviations below the mean, with beta = 2 ln(d n^2 / this).
+    transformation, percentile
+        What is modelled: u (``none``), ln u (``log-scaled``) or 1 - 1/u (``inverse-scaled``). u is 1 at the
+        worst loss, and 0 as far below the best loss as this percentile of the losses is above it.
+    trees, bootstrap, feature_share, min_split, min_leaf
+        The forest: its size, whether each tree resamples the points, the share of features tried at a node,
+        and the least number of points to split a node and in a leaf.
+    unlogged_leaves
+        With ``log-scaled``, whether a leaf predicts the logarithm of the mean u, not the mean logarithm.
+    kernel, min_length, max_length
+        ``matern`` (5/2) or ``rbf``, and the bounds of its length scales on the unit cube.
+    length_prior, amplitude_prior, noise_prior
+        ``top-hat`` (flat), ``log-normal``, ``gamma`` or ``horseshoe``, each with a ``_scale`` and a
+        ``_shape`` as in `scipy.stats`. Amplitude and noise are variances of the standardized targets.
+    noisy
+        Whether one configuration can give different losses. If so it may be tried again, and the model, not
+        the luckiest loss, chooses the recommendation. This describes the problem, so it is never tuned.
+
+    Examples
+    --------
+    >>> config = BayesConfig(model="rf").replace(acquisition="lcb", trees=50)
+    >>> options = config.space().default
+    >>> options["trees"], "margin" in options, "kernel" in options
+    (50, False, False)
+    """
+
+    model: str = "gp-map"
+    design: str = "sobol"
+    points_per_dimension: int = 10
+    random_probability: float = 0.0
+    acquisition: str = "ei"
+    margin: float = 0.0
+    lcb_parameter: float = 0.1
+    transformation: str = "log-scaled"
+    percentile: float = 5.0
+    trees: int = 10
+    bootstrap: bool = True
+    feature_share: float = 1.0
+    min_split: int = 2
+    min_leaf: int = 1
+    unlogged_leaves: bool = False
+    kernel: str = "matern"
+    min_length: float = math.exp(-10)
+    max_length: float = math.exp(2)
+    length_prior: str = "top-hat"
+    length_scale: float = 1.0
+    length_shape: float = 1.0
+    amplitude_prior: str = "log-normal"
+    amplitude_scale: float = 1.0
+    amplitude_shape: float = 1.0
+    noise_prior: str = "horseshoe"
+    noise_scale: float = 0.1
+    noise_shape: float = 1.0
+    noisy: bool = False
+
+    def __post_init__(self) -> None:
+        for option in (_choice("model", MODELS), _choice("noisy", (False, True)), *_ALL):
+            check_value(option, getattr(self, option.name))
+
+    def replace(self, **changes: Any) -> "BayesConfig":
+        """Return a copy with some options changed."""
+        names = [field.name for field in dataclasses.fields(self)]
+        for name in changes:
+            if name not in names:
+                raise InputError(f"There is no option {name!r}.{nearest_hint(name, names)}")
+        return dataclasses.replace(self, **changes)
+
+    def space(self) -> Space:
+        """Return the conditional space of this model's options, with this config as its default."""
+        options = _COMMON + _BY_MODEL[self.model]
+        names = [option.name for option in options]
+        return Space(
+            options,
+            conditions={name: _CONDITIONS[name] for name in names if name in _CONDITIONS},
+            default={name: getattr(self, name) for name in names},
+        )
+
+
+_choice = partial(Axis, categorical=True)
+
+_COMMON: tuple[Parameter, ...] = (
+    _choice("design", DESIGNS),
+    Integer("points_per_dimension", 0, 20),
+    Float("random_probability", 0.0, 0.5),
+    _choice("acquisition", ACQUISITIONS),
+    Float("margin", 0.0, 10.0),
+    Float("lcb_parameter", 1e-5, 1e5, log=True),
+    _choice("transformation", TRANSFORMATIONS),
+    Float("percentile", 1.0, 50.0, log=True),
+)
+_FOREST: tuple[Parameter, ...] = (
+    Integer("trees", 2, 100, log=True),
+    _choice("bootstrap", (True, False)),
+    Float("feature_share", 0.5, 1.0),
+    Integer("min_split", 1, 100, log=True),
+    Integer("min_leaf", 1, 100, log=True),
+    _choice("unlogged_leaves", (False, True)),
+)
+_PROCESS: tuple[Parameter, ...] = (
+    _choice("kernel", KERNELS),
+    Float("min_length", math.exp(-10), math.exp(-2), log=True),
+    Float("max_length", math.exp(-1.5), math.exp(4), log=True),
+)
+_PRIORS: tuple[Parameter, ...] = tuple(
+    option
+    for name, least, most in zip(HYPER_PARAMETERS, (0.05, 0.1, 1e-6), (20.0, 10.0, 1.0), strict=True)
+    for option in (
+        _choice(f"{name}_prior", PRIORS),
+        Float(f"{name}_scale", least, most, log=True),
+        Float(f"{name}_shape", 0.25, 8.0, log=True),
+    )
+)
+_ALL = _COMMON + _FOREST + _PROCESS + _PRIORS
+_BY_MODEL = {"gp-ml": _PROCESS, "gp-map": _PROCESS + _PRIORS, "rf": _FOREST}
+_CONDITIONS: Mapping[str, Mapping[str, tuple[str, ...]]] = {
+    "points_per_dimension": {"design": ("sobol", "latin-hypercube", "random")},
+    "margin": {"acquisition": ("ei", "pi", "log-normal-ei")},
+    "lcb_parameter": {"acquisition": ("lcb",)},
+    "percentile": {"transformation": ("log-scaled", "inverse-scaled")},
+    "unlogged_leaves": {"transformation": ("log-scaled",)},
+    **{f"{name}_scale": {f"{name}_prior": ("log-normal", "gamma", "horseshoe")} for name in HYPER_PARAMETERS},
+    **{f"{name}_shape": {f"{name}_prior": ("log-normal", "gamma")} for name in HYPER_PARAMETERS},
+}

@@ -1,0 +1,106 @@
+"""Predictions for a fixed theta, and their gradients."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from hposcape.optimizers.bayes.gp.covariance import Kernel, correlate, cross_correlation, distances
+from hposcape.scenarios.support import Floats
+from hposcape.scenarios.support.compiled import kernel
+
+_LEAST_VARIANCE = 1e-15
+"""As a share of the amplitude. Anything less is rounding error."""
+
+
+class Posterior(NamedTuple):
+    """A process conditioned on observations. Build one with `factorize`, then `fitted`.
+
+    `weights` are the inverse squared length scales. The model's y is ``(targets - offset) / scale``, and
+    predictions are in the targets' units.
+    """
+
+    form: Kernel
+    weights: Floats
+    amplitude: float
+    noise: float
+    columns: Floats
+    whitener: Floats
+    alpha: Floats
+    offset: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def factorize(cls, form: Kernel, theta: Floats, x: Floats) -> "Posterior":
+        """Return the process at `x`. If K is not positive definite, the noise is raised until it is."""
+        weights, amplitude, noise = np.exp(-2 * theta[:-2]), math.exp(theta[-2]), math.exp(theta[-1])
+        columns = np.ascontiguousarray(x.T)
+        signal = amplitude * cross_correlation(form, weights, x, columns)
+        while True:
+            factor, failed = lapack.dpotrf(signal + noise * np.eye(len(x)), lower=1)
+            if not failed:
+                whitener = np.ascontiguousarray(lapack.dtrtri(factor, lower=1, overwrite_c=1)[0])
+                return cls(form, weights, amplitude, noise, columns, whitener, np.zeros(len(x)))
+            noise = max(10 * noise, _LEAST_VARIANCE * amplitude)
+
+    def extended(self, point: Floats) -> "Posterior":
+        """Return the process with one more point, by a Cholesky update in O(n^2). It needs `fitted` next."""
+        n = len(self.whitener)
+        white = self.whitener.dot(self._covariance(point[None])[0])
+        pivot = math.sqrt(
+            max(self.amplitude - white.dot(white), _LEAST_VARIANCE * self.amplitude) + self.noise
+        )
+        whitener = np.zeros((n + 1, n + 1))
+        whitener[:n, :n], whitener[n, :n], whitener[n, n] = (
+            self.whitener,
+            white.dot(self.whitener) / -pivot,
+            1 / pivot,
+        )
+        return self._replace(
+            columns=np.concatenate([self.columns, point[:, None]], axis=1), whitener=whitener
+        )
+
+    def fitted(self, y: Floats, offset: float = 0.0, scale: float = 1.0) -> "Posterior":
+        """Return the process given standardized targets at its points."""
+        return self._replace(alpha=self.whitener.dot(y).dot(self.whitener), offset=offset, scale=scale)
+
+    def predict(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the mean and the variance of the noise-free function at m points."""
+        k = self._covariance(points)
+        mean = self.offset + self.scale * k.dot(self.alpha)
+        white = blas.dtrmm(1.0, self.whitener.T, k.T, trans_a=1, overwrite_b=1).T
+        variance = np.maximum(self.amplitude - np.vecdot(white, white), _LEAST_VARIANCE * self.amplitude)
+        return mean, self.scale**2 * variance
+
+    def _covariance(self, points: Floats) -> Floats:
+        k = cross_correlation(self.form, self.weights, points, self.columns)
+        k *= self.amplitude
+        return k
+
+
+@kernel
+def predict_with_gradients(
+    process: Posterior, point: Floats, by_mean: Floats, by_sd: Floats
+) -> tuple[float, float]:
+    """Return the mean and standard deviation at a point, and write their gradients (0 if categorical)."""
+    columns, amplitude, scale = process.columns, process.amplitude, process.scale
+    squares, slopes, correlation = (
+        np.empty(columns.shape),
+        np.empty(columns.shape),
+        np.empty(columns.shape[1]),
+    )
+    distances(point, columns, process.form.categorical, process.weights, squares)
+    correlate(process.form, squares, correlation, slopes)
+    white = np.dot(process.whitener, correlation)
+    solved = np.dot(white, process.whitener)
+    sd = math.sqrt(amplitude * max(1 - amplitude * np.dot(white, white), _LEAST_VARIANCE))
+    for j in range(len(point)):
+        along_alpha = along_solved = 0.0
+        for i in range(len(correlation)):
+            change = slopes[j, i] * (point[j] - columns[j, i])
+            along_alpha += change * process.alpha[i]
+            along_solved += change * solved[i]
+        factor = 0.0 if process.form.categorical[j] else 2 * scale * amplitude * process.weights[j]
+        by_mean[j], by_sd[j] = factor * along_alpha, -factor * amplitude * along_solved / sd
+    return process.offset + scale * amplitude * np.dot(correlation, process.alpha), scale * sd

@@ -1,0 +1,39 @@
+"""Named configs, and the factories through which the registry builds and tunes them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from hposcape.optimizers.bayes.config import MODELS, BayesConfig
+from hposcape.optimizers.bayes.optimizer import BayesOptimizer
+from hposcape.scenarios.space import Space
+
+PRESETS: Mapping[str, BayesConfig] = MappingProxyType(
+    {
+        "gp-ml": BayesConfig(model="gp-ml", points_per_dimension=3),
+        "gp-map": BayesConfig(model="gp-map", points_per_dimension=3),
+        "rf": BayesConfig(model="rf", points_per_dimension=3),
+        **{f"paper-{model}": BayesConfig(model=model) for model in MODELS},
+    }
+)
+"""The config of each ``bo:NAME``. The ``paper-`` ones are the defaults of Lindauer et al. (2019)."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    """An optimizer factory for a config. Keyword settings change its options."""
+
+    config: BayesConfig
+
+    @property
+    def options(self) -> Space:
+        """The space that a configurator searches, with the config as its default."""
+        return self.config.space()
+
+    def __call__(self, space: Space, seed: int, **settings: Any) -> BayesOptimizer:
+        return BayesOptimizer(space, seed, self.config.replace(**settings))
+
+
+gp_ml, gp_map, rf = (Preset(PRESETS[model]) for model in MODELS)
+paper_gp_ml, paper_gp_map, paper_rf = (Preset(PRESETS[f"paper-{model}"]) for model in MODELS)
