@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hposcape.experiments.collecting.grid import Grid as Grid
+    from hposcape.experiments.collecting.measure import collect as collect
+    from hposcape.experiments.collecting.result import CollectResult as CollectResult
     from hposcape.experiments.comparison import compare as compare
     from hposcape.experiments.comparison_result import Comparison as Comparison
     from hposcape.experiments.harness import Trace as Trace
     from hposcape.experiments.harness import run_optimizer as run_optimizer
-    from hposcape.experiments.collecting.grid import Grid as Grid
-    from hposcape.experiments.collecting.measure import collect as collect
-    from hposcape.experiments.collecting.result import CollectResult as CollectResult
     from hposcape.experiments.runner import Execution as Execution
     from hposcape.experiments.runner import Outcome as Outcome
     from hposcape.experiments.runner import Runner as Runner

@@ -3,6 +3,7 @@
 import math
 import time
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from hposcape.experiments.problems import Problem, ProblemLike, as_problem
 from hposcape.optimizers import Budget, OptimizerLike
 from hposcape.optimizers.incumbent import Incumbent
 from hposcape.optimizers.loop import MAX_EVALUATIONS, drive, recommended
-from hposcape.scenarios.support import Floats, InputError, Ints, Record, evidence
+from hposcape.scenarios.support import Bools, Floats, InputError, Ints, Record, evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Trace(Record):
         The budget used so far, in evaluations or in simulated seconds.
     regret, visited_regret
         The true loss above the optimum, of the recommendation and of the best configuration visited.
+    tied
+        Whether the recommendation is tied with the optimum.
     """
 
     cpu_seconds: float
@@ -45,11 +48,18 @@ class Trace(Record):
     spent: Floats = evidence()
     regret: Floats = evidence()
     visited_regret: Floats = evidence()
+    tied: Bools = evidence()
 
     def curve(self, steps: ArrayLike, *, visited: bool = False) -> Floats:
         """Return the regret after spending each of `steps`. It holds its last value after the run's end."""
         regret = np.concatenate([[self.no_result], self.visited_regret if visited else self.regret])
         return regret[np.searchsorted(self.spent, np.asarray(steps, dtype=float), side="right")]
+
+    @property
+    def until_tied(self) -> float:
+        """The budget from which the recommendation stays tied with the optimum; inf if it ends apart."""
+        first = 0 if self.tied.all() else len(self.tied) - int(np.argmin(self.tied[::-1]))
+        return float(self.spent[first]) if first < len(self.tied) else math.inf
 
 
 def anytime_log_regret(curve: ArrayLike, floor: float = 1e-10) -> Any:
@@ -117,15 +127,17 @@ def run_optimizer(
         rung=np.array(rungs, dtype=np.int16),
         loss=np.array(losses, dtype=float),
         spent=np.array(spent, dtype=float),
-        regret=_regret_of(task, choices),
+        regret=_scored(task.regret, choices, task.worst),
         visited_regret=np.minimum.accumulate(task.regret(keys)),
+        tied=_scored(task.tied, choices, False),
     )
 
 
-def _regret_of(problem: Problem, choices: list[Any]) -> Floats:
+def _scored(score: Callable[[Any], NDArray[Any]], choices: list[Any], missing: float) -> NDArray[Any]:
+    """Score each recommendation, and give `missing` where there was none."""
     if None not in choices:
-        return problem.regret(choices)
-    regret = np.full(len(choices), problem.worst)
+        return score(choices)
+    scores = np.full(len(choices), missing)
     made = [i for i, choice in enumerate(choices) if choice is not None]
-    regret[made] = problem.regret([choices[i] for i in made])
-    return regret
+    scores[made] = score([choices[i] for i in made])
+    return scores

@@ -18,7 +18,7 @@ from hposcape.optimizers.minimization import box
 from hposcape.oracles import functions
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.space import Configuration, Space
-from hposcape.scenarios.support import Floats, InputError
+from hposcape.scenarios.support import Bools, Floats, InputError
 
 Evaluate = Callable[[Any, int], tuple[float, float]]
 FUNCTION_PREFIX = "function/"
@@ -33,6 +33,8 @@ class TableProblem:
         The unit of reported regret: the median cell's loss minus the best's, or the mean's if that is 0.
     floor
         The least regret, in that unit, that logarithms tell from 0.
+    worst
+        The largest finite regret. It stands for a failed cell, and for having no result yet.
     """
 
     floor = 1e-4
@@ -47,8 +49,9 @@ class TableProblem:
         self.scale = float(np.median(regrets) or regrets.mean() or 1.0)
         self.worst = float(regrets.max()) or self.scale
         self.has_costs = landscape.cost is not None
-        upper = float(landscape.upper[landscape.best])
-        self.tolerance = upper - self.optimum if math.isfinite(upper) else 0.0
+        lower = np.where(np.isfinite(landscape.lower), landscape.lower, landscape.loss)
+        upper = landscape.upper[landscape.best]
+        self._tied = (lower <= (upper if np.isfinite(upper) else self.optimum)).ravel()
         self._strides = [math.prod(landscape.shape[i + 1 :]) for i in range(len(landscape.axes))]
         self._offsets = [
             {level: i * stride for i, level in enumerate(axis.levels)}
@@ -69,8 +72,8 @@ class TableProblem:
 
     def digest(self) -> str:
         """Return a fingerprint of everything that a run's result depends on."""
-        digest = hashlib.sha256(repr((self.space.parameters, self.space.fidelity, self.tolerance)).encode())
-        for array in (self.table.losses, self.table.costs):
+        digest = hashlib.sha256(repr((self.space.parameters, self.space.fidelity)).encode())
+        for array in (self.table.losses, self.table.costs, self._tied):
             digest.update(array)
         return digest.hexdigest()[:16]
 
@@ -92,6 +95,10 @@ class TableProblem:
     def regret(self, keys: Sequence[int]) -> Floats:
         """Return each key's mean loss above the optimum; for a failed cell, that of the worst finite one."""
         return np.fmin(self.landscape.loss.ravel()[keys] - self.optimum, self.worst)
+
+    def tied(self, keys: Sequence[int]) -> Bools:
+        """Return whether each cell's interval reaches the best's. An unbounded one counts as its mean."""
+        return self._tied[keys]
 
 
 class FunctionProblem:
@@ -128,7 +135,11 @@ class FunctionProblem:
         """Return each key's value above the optimum."""
         losses = {key: self._loss(key) for key in set(keys)}
         regrets = np.maximum(np.array([losses[key] for key in keys]) - self.optimum, 0.0)
-        return regrets if np.isfinite(regrets).all() else np.where(np.isfinite(regrets), regrets, self.worst)
+        return np.where(np.isfinite(regrets), regrets, self.worst)
+
+    def tied(self, keys: Sequence[tuple[float, ...]]) -> Bools:
+        """Return whether each key's regret is within `tolerance`."""
+        return self.regret(keys) <= self.tolerance
 
     def _loss(self, key: tuple[float, ...]) -> float:
         value = float(self.function(np.array(key, dtype=float)))
@@ -169,5 +180,5 @@ def find_problems(sources: Iterable[ProblemLike]) -> list[Problem]:
 
 def _expanded(pattern: str) -> list[str]:
     if not pattern.startswith(FUNCTION_PREFIX):
-        return fnmatch.filter(scenarios.names(), pattern) or [pattern]
+        return scenarios.expand([pattern])
     return fnmatch.filter([FUNCTION_PREFIX + name for name in functions.FUNCTIONS], pattern) or [pattern]

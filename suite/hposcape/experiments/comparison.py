@@ -1,0 +1,232 @@
+"""Comparing optimizers: every optimizer on every scenario under every seed, on the resumable runner."""
+
+import inspect
+import json
+import math
+import os
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from hposcape.experiments import scoring
+from hposcape.experiments.comparison_result import Comparison, Failure, ScenarioScores
+from hposcape.experiments.harness import Trace, expected_evaluations
+from hposcape.experiments.problems import Problem, ProblemLike, TableProblem, find_problems
+from hposcape.experiments.run_task import run_task
+from hposcape.experiments.runner import Execution, Outcome, Runner
+from hposcape.experiments.runs import Run, check_folder, save_runs
+from hposcape.experiments.statistics import ALPHA, rank_tests
+from hposcape.experiments.verdicts import Verdicts, landscape_verdicts
+from hposcape.optimizers import Budget, OptimizerLike, Recipe, get
+from hposcape.optimizers.loop import ProtocolError, check_count
+from hposcape.scenarios.support import InputError, Progress, check_choice, silent
+
+MAX_SEEDS = 10_000
+MAX_RUNS = 250_000
+MAX_TOTAL_EVALUATIONS = 30_000_000
+DEFAULT_TIMEOUT = 3600.0
+
+
+def compare(
+    scenarios: ProblemLike | Iterable[ProblemLike],
+    optimizers: Sequence[OptimizerLike] | Mapping[str, OptimizerLike],
+    *,
+    budget: int | Budget = 100,
+    seeds: int = 30,
+    out: str | os.PathLike[str] | None = None,
+    rank_by: str = "final",
+    verdicts: bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    retry_failed: bool = False,
+    progress: Progress = silent,
+) -> Comparison:
+    """Compare optimizers on scenarios, with bootstrap intervals and rank tests.
+
+    Parameters
+    ----------
+    scenarios
+        Names, patterns such as ``fcnet/*``, ``function/branin``, files, Landscapes or Functions.
+    optimizers
+        Names, ``MODULE:CLASS``, classes or Recipes; or a dict of those by label.
+    budget
+        The evaluations of one run, or a `Budget` with simulated time and workers.
+    out
+        A results folder. Runs that it holds are not done again, and it gets the traces as Parquet.
+    rank_by
+        ``final`` ranks by the regret at the end, and ``anytime`` by its mean logarithm over the budget.
+    verdicts
+        Whether to analyze each landscape too.
+    jobs, scheduler, timeout, retry_failed
+        Where and how the runs are done; see `Execution`. The timeout is for one run.
+
+    Examples
+    --------
+    >>> result = compare("function/branin", ["random", "golden"], budget=60, seeds=20, jobs=1)
+    >>> list(result.optimizers), result.tests.pairs[0].different
+    (['golden', 'random'], True)
+    """
+    limit = budget if isinstance(budget, Budget) else Budget(budget)
+    execution = Execution(jobs, scheduler, timeout, retry_failed)
+    check_count("seeds", seeds, MAX_SEEDS)
+    check_choice("rank_by", rank_by, scoring.RANK_BY)
+    recipes = _recipes(optimizers)
+    problems = find_problems(
+        [scenarios] if isinstance(scenarios, str) or not isinstance(scenarios, Iterable) else scenarios
+    )
+    _check_size(problems, len(recipes) * seeds, limit)
+    if out is not None:
+        check_folder(Path(out))
+    with Runner(out, "compare", _settings(problems, recipes, limit), execution, progress) as runner:
+        runs = _run_all(runner, problems, recipes, limit, seeds)
+        if runner.folder is not None:
+            save_runs(runs, runner.folder)
+    found = _verdicts(problems, progress) if verdicts else {}
+    return _summarize(runs, limit, rank_by, found)
+
+
+def _recipes(optimizers: Sequence[OptimizerLike] | Mapping[str, OptimizerLike]) -> dict[str, Recipe]:
+    if isinstance(optimizers, Mapping):
+        recipes = [get(optimizer).configured({}, str(label)) for label, optimizer in optimizers.items()]
+    else:
+        recipes = [
+            get(each) for each in (optimizers if isinstance(optimizers, list | tuple) else [optimizers])
+        ]
+    if not recipes:
+        raise InputError("Give at least one optimizer.")
+    name, count = Counter(recipe.name for recipe in recipes).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"{count} optimizers are named {name!r}. List each once, or give each a name of its own."
+        )
+    return {recipe.name: recipe for recipe in recipes}
+
+
+def _check_size(problems: Sequence[Problem], runs_each: int, budget: Budget) -> None:
+    runs = len(problems) * runs_each
+    evaluations = runs_each * sum(expected_evaluations(problem, budget) for problem in problems)
+    if runs > MAX_RUNS or evaluations > MAX_TOTAL_EVALUATIONS:
+        raise InputError(
+            f"This comparison has {runs:,} runs and about {evaluations:,} evaluations; "
+            f"the limits are {MAX_RUNS:,} and {MAX_TOTAL_EVALUATIONS:,}."
+        )
+
+
+def _settings(problems: Sequence[Problem], recipes: Mapping[str, Recipe], budget: Budget) -> dict[str, Any]:
+    return (
+        budget.to_dict()
+        | {f"scenario {problem.name}": problem.digest() for problem in problems}
+        | {f"optimizer {name}": _description(recipe) for name, recipe in recipes.items()}
+    )
+
+
+def _description(recipe: Recipe) -> dict[str, Any]:
+    """Name the factory and its settings. An object that is no JSON value stands as its type and repr."""
+    factory, settings = recipe.factory, dict(recipe.settings)
+    if isinstance(factory, partial):
+        factory, settings = factory.func, {**factory.keywords, **settings}
+    described = {"class": getattr(factory, "__qualname__", type(factory).__qualname__), "settings": settings}
+    return dict(json.loads(json.dumps(described, default=lambda each: re.sub(r" at 0x\w+", "", repr(each)))))
+
+
+def _code_version(recipe: Recipe) -> int:
+    """Return a checksum of a user's class, so that its runs are done again after an edit."""
+    factory = recipe.factory.func if isinstance(recipe.factory, partial) else recipe.factory
+    if str(getattr(factory, "__module__", "")).startswith("hposcape."):
+        return 0
+    try:
+        return zlib.crc32(inspect.getsource(factory).encode())
+    except (OSError, TypeError):  # typed at a prompt, or an instance
+        return 0
+
+
+def _run_all(
+    runner: Runner, problems: Sequence[Problem], recipes: Mapping[str, Recipe], budget: Budget, seeds: int
+) -> list[Run]:
+    by_name = {problem.name: problem for problem in problems}
+    versions = {name: _code_version(recipe) for name, recipe in recipes.items()}
+    tasks = {json.dumps([*task, versions[task[1]]]): task for task in product(by_name, recipes, range(seeds))}
+    seed_by_seed = dict(sorted(tasks.items(), key=lambda item: item[1][2]))
+    outcomes = runner.run(partial(run_task, by_name, recipes, budget), seed_by_seed, "comparing")
+    return [
+        _run(by_name[name], optimizer, seed, outcomes[key]) for key, (name, optimizer, seed) in tasks.items()
+    ]
+
+
+def _run(problem: Problem, optimizer: str, seed: int, outcome: Outcome) -> Run:
+    if outcome.ok:
+        return Run(problem, optimizer, seed, Trace(**outcome.value))
+    if breach := re.fullmatch(
+        rf"[\w.]*{ProtocolError.__name__}: (.*) \(\w+\.py, .*\)", outcome.error, re.DOTALL
+    ):
+        return Run(problem, optimizer, seed, None, "protocol", breach[1])
+    return Run(problem, optimizer, seed, None, outcome.failure, outcome.error)
+
+
+def _verdicts(problems: Sequence[Problem], progress: Progress) -> dict[str, Verdicts]:
+    tables = [problem for problem in problems if isinstance(problem, TableProblem)]
+    found = {}
+    for done, problem in enumerate(tables):
+        progress("analyzing the landscapes", done, len(tables))
+        found[problem.name] = landscape_verdicts(problem.landscape)
+    return found
+
+
+def _summarize(runs: list[Run], budget: Budget, rank_by: str, verdicts: Mapping[str, Verdicts]) -> Comparison:
+    steps = scoring.budget_steps(budget)
+    grouped: dict[Problem, dict[str, list[Run]]] = {}
+    for run in runs:
+        grouped.setdefault(run.problem, {}).setdefault(run.optimizer, []).append(run)
+    samples = [
+        {name: scoring.Sample(group, steps, rank_by) for name, group in row.items()}
+        for row in grouped.values()
+    ]
+    overall, each = scoring.score_all(samples, steps)
+    scores, block = scoring.block_scores(samples)
+    return Comparison(
+        runs=len(runs),
+        seeds=runs[-1].seed + 1,
+        budget=budget,
+        rank_by=rank_by,
+        optimizers=overall,
+        scenarios={
+            problem.name: ScenarioScores(problem.scale, verdicts.get(problem.name), row)
+            for problem, row in zip(grouped, each, strict=True)
+        },
+        tests=rank_tests(scores, list(samples[0]), block) if len(overall) > 1 else None,
+        failures=_failures(runs),
+        notes=_notes(runs, len(overall), len(scores)),
+        steps=steps,
+        all_runs=tuple(runs),
+    )
+
+
+def _failures(runs: Sequence[Run]) -> tuple[Failure, ...]:
+    groups: dict[tuple[str, str], list[Run]] = {}
+    for run in runs:
+        if run.failure:
+            groups.setdefault((run.optimizer, run.failure), []).append(run)
+    return tuple(
+        Failure(*key, len(group), group[0].problem.name, group[0].seed, group[0].error or "")
+        for key, group in groups.items()
+    )
+
+
+def _notes(runs: Sequence[Run], optimizers: int, blocks: int) -> tuple[str, ...]:
+    notes = []
+    pairs = optimizers * (optimizers - 1) // 2
+    if pairs and math.log2(2 * pairs / ALPHA) > blocks:
+        notes.append(f"{blocks} blocks are too few for any of {pairs} corrected tests to reject.")
+    if all(run.optimizer != scoring.BASELINE for run in runs):
+        notes.append(f"Add the optimizer {scoring.BASELINE} to get speed-ups.")
+    if empty := sum(run.trace is not None and not len(run.trace.loss) for run in runs):
+        notes.append(
+            f"{empty} runs finished no evaluation within the budget, and count with the worst regret."
+        )
+    return tuple(notes)

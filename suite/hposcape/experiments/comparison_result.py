@@ -1,0 +1,123 @@
+"""The result of `compare`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hposcape.experiments.ioh_export import export_ioh
+from hposcape.experiments.runs import Run, runs_table, traces_table
+from hposcape.experiments.scoring import Score
+from hposcape.experiments.statistics import RankTests
+from hposcape.experiments.verdicts import Verdicts
+from hposcape.optimizers import Budget
+from hposcape.scenarios.support import Floats, Record, evidence
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = (
+    "mean_rank", "final_regret", "visited_regret", "anytime_log_regret", "tied_share", "median_until_tied",
+    "speedup", "failed",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ScenarioScores(Record):
+    """One scenario: the loss that a regret of 1 stands for, its landscape, and each optimizer's score."""
+
+    scale: float
+    verdicts: Verdicts | None
+    optimizers: Mapping[str, Score]
+
+
+@dataclass(frozen=True)
+class Failure(Record):
+    """The runs of one optimizer that failed in one way, and the first of them.
+
+    Attributes
+    ----------
+    kind
+        ``raised``, ``protocol`` (it left the space, or asked for nothing), ``timeout`` or ``crashed``.
+    """
+
+    optimizer: str
+    kind: str
+    runs: int
+    scenario: str
+    seed: int
+    error: str
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Record):
+    """Optimizers compared on scenarios. Print it for the report, or see `to_frame` and `save_html`.
+
+    Attributes
+    ----------
+    runs, seeds
+        The number of runs, failed ones included; and of seeds, which count from 0.
+    rank_by
+        ``final`` or ``anytime``: the regret that is ranked and tested.
+    optimizers, scenarios
+        Scores over all scenarios, best first, and on each.
+    tests
+        Whether the optimizers differ; None if there is only one.
+    steps
+        The budgets at which the scores' curves are read.
+    """
+
+    runs: int
+    seeds: int
+    budget: Budget
+    rank_by: str
+    optimizers: Mapping[str, Score]
+    scenarios: Mapping[str, ScenarioScores]
+    tests: RankTests | None
+    failures: tuple[Failure, ...]
+    notes: tuple[str, ...]
+    steps: Floats = evidence()
+    all_runs: tuple[Run, ...] = evidence()
+
+    def to_frame(self, *, by_scenario: bool = False) -> "pd.DataFrame":
+        """Return a row for each optimizer, or for each scenario and optimizer with the verdicts."""
+        import pandas as pd
+
+        if not by_scenario:
+            rows = [{"optimizer": name} | _figures(score) for name, score in self.optimizers.items()]
+            return pd.DataFrame(rows).set_index("optimizer")
+        rows = [
+            {"scenario": scenario, "optimizer": name} | _figures(score) | vars(part.verdicts or Verdicts())
+            for scenario, part in self.scenarios.items()
+            for name, score in part.optimizers.items()
+        ]
+        return pd.DataFrame(rows).set_index(["scenario", "optimizer"])
+
+    def runs_frame(self) -> "pd.DataFrame":
+        """Return a row for each run, as in ``runs.parquet``."""
+        return runs_table(self.all_runs).to_pandas()
+
+    def traces_frame(self) -> "pd.DataFrame":
+        """Return a row for each evaluation, as in ``traces.parquet``."""
+        return traces_table(self.all_runs).to_pandas()
+
+    def export_ioh(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the traces in the IOHprofiler format. A folder with files in it needs `overwrite`."""
+        export_ioh(self.all_runs, Path(folder), overwrite=overwrite)
+
+    def save_html(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the report as one HTML file that opens offline."""
+        from hposcape.report.comparison.html import comparison_page
+        from hposcape.report.page import write_page
+
+        write_page(comparison_page(self), path, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        from hposcape.report.comparison.text import comparison_text
+
+        return comparison_text(self)
+
+
+def _figures(score: Score) -> dict[str, object]:
+    return {name: getattr(score, name) for name in _FIGURES}

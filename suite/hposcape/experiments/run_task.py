@@ -1,0 +1,16 @@
+"""One run as a task of the runner. Workers import this module, so it stays light."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hposcape.experiments.harness import run_optimizer
+from hposcape.experiments.problems import Problem
+from hposcape.optimizers import Budget, Recipe
+
+
+def run_task(
+    problems: Mapping[str, Problem], recipes: Mapping[str, Recipe], budget: Budget, task: tuple[str, str, int]
+) -> dict[str, Any]:
+    """Return the fields of the trace of (problem, optimizer, seed)."""
+    problem, optimizer, seed = task
+    return vars(run_optimizer(recipes[optimizer], problems[problem], budget, seed))

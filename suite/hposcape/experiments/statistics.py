@@ -1,0 +1,163 @@
+"""Tests of whether optimizers differ, and bootstrap intervals.
+
+The procedure is Friedman's test followed by Wilcoxon's signed-rank test on each pair, with Holm's correction.
+A table of scores has one row for each independent block and one column for each optimizer; lower is better.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+
+from hposcape.scenarios.support import Floats, Record
+
+ALPHA = 0.05
+RESAMPLES = 1000
+EXACT_UP_TO = 50
+
+
+@dataclass(frozen=True)
+class PairTest(Record):
+    """The signed-rank test of two optimizers, of which `better` has the lower mean rank."""
+
+    better: str
+    worse: str
+    wins: int
+    losses: int
+    p_value: float
+    p_holm: float
+    different: bool
+
+
+@dataclass(frozen=True)
+class RankTests(Record):
+    """Whether optimizers differ, with at most the chance `alpha` of any false difference.
+
+    Attributes
+    ----------
+    blocks, block
+        How many independent rows were ranked, and what a row is.
+    critical_difference
+        Nemenyi's least significant difference of mean ranks, for reference. The verdicts come from `pairs`.
+    groups
+        The longest stretches of the ranking within which no pair differs.
+    """
+
+    blocks: int
+    block: str
+    alpha: float
+    friedman_statistic: float
+    friedman_p_value: float
+    critical_difference: float
+    pairs: tuple[PairTest, ...]
+    groups: tuple[tuple[str, ...], ...]
+
+
+def mean_ranks(scores: Floats) -> Floats:
+    """Return each column's mean rank within the rows; equal scores share their ranks."""
+    return stats.rankdata(scores, axis=1).mean(axis=0)
+
+
+def friedman(scores: Floats) -> tuple[float, float]:
+    """Return Friedman's statistic, corrected for ties, and its chi-squared p-value."""
+    columns = scores.shape[1]
+    centred = stats.rankdata(scores, axis=1) - (columns + 1) / 2
+    spread = np.square(centred).sum()
+    statistic = (columns - 1) * np.square(centred.sum(axis=0)).sum() / spread if spread else 0.0
+    return float(statistic), float(stats.chi2.sf(statistic, columns - 1))
+
+
+def signed_rank(differences: Floats) -> float:
+    """Return Wilcoxon's two-sided p-value. Zeros are dropped; up to 50 others it is exact, also with ties.
+
+    Examples
+    --------
+    >>> signed_rank(np.array([1.0, 2.0, 3.0, 4.0, 5.0, 0.0]))
+    0.0625
+    """
+    differences = differences[differences != 0]
+    ranks = stats.rankdata(np.abs(differences))
+    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    if len(ranks) > EXACT_UP_TO:
+        gap = max(ranks.sum() / 2 - smaller - 0.5, 0.0)
+        return math.erfc(gap / math.sqrt(np.square(ranks).sum() / 2))
+    chances = np.zeros(round(2 * smaller) + 1)  # of each doubled rank sum, up to the observed one
+    chances[0] = 1.0
+    for doubled in np.rint(2 * ranks).astype(int):
+        chances[doubled:] += chances[:-doubled].copy()
+        chances /= 2
+    return min(2 * float(chances.sum()), 1.0)
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    """Return p-values adjusted by Holm's step-down method.
+
+    Examples
+    --------
+    >>> holm([0.04, 0.01, 0.03]).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def rank_tests(scores: Floats, names: Sequence[str], block: str = "block") -> RankTests:
+    """Test all the optimizers together, and then each pair. With three or more, both must reject."""
+    blocks, columns = scores.shape
+    order = np.argsort(mean_ranks(scores), kind="stable").tolist()
+    statistic, overall = friedman(scores)
+    gaps = {(i, j): scores[:, j] - scores[:, i] for i, j in combinations(order, 2)}
+    p_values = [signed_rank(gap) for gap in gaps.values()]
+    allowed = columns == 2 or overall <= ALPHA
+    pairs = tuple(
+        PairTest(names[i], names[j], int((gap > 0).sum()), int((gap < 0).sum()), p, q, allowed and q <= ALPHA)
+        for ((i, j), gap), p, q in zip(gaps.items(), p_values, holm(p_values).tolist(), strict=True)
+    )
+    nemenyi = _range_quantile(columns) * math.sqrt(columns * (columns + 1) / (12 * blocks))
+    groups = _groups([names[i] for i in order], pairs)
+    return RankTests(blocks, block, ALPHA, statistic, overall, nemenyi, pairs, groups)
+
+
+@cache
+def _range_quantile(columns: int) -> float:
+    return float(stats.studentized_range.ppf(1 - ALPHA, columns, math.inf))
+
+
+def _groups(ranking: list[str], pairs: Sequence[PairTest]) -> tuple[tuple[str, ...], ...]:
+    apart = {(pair.better, pair.worse) for pair in pairs if pair.different}
+    groups, reached = [], 0
+    for first in range(len(ranking)):
+        end = first + 1
+        while end < len(ranking) and not any((name, ranking[end]) in apart for name in ranking[first:end]):
+            end += 1
+        if end > max(reached, first + 1):
+            groups.append(tuple(ranking[first:end]))
+        reached = end
+    return tuple(groups)
+
+
+def resampling_weights(seeds: int) -> Floats:
+    """Return how often each seed is drawn in each bootstrap resample, after a first row of ones."""
+    drawn = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), size=RESAMPLES)
+    return np.vstack([np.ones(seeds), drawn])
+
+
+def resampled_means(weights: Floats, values: Floats) -> Floats:
+    """Return the mean of the rows of `values` under each row of weights. Rows of NaN are left out."""
+    kept = ~np.isnan(values[:, 0])
+    if not kept.all():
+        weights, values = weights[:, kept], values[kept]
+    with np.errstate(invalid="ignore"):
+        means = weights @ values / weights.sum(axis=1, keepdims=True)
+    return np.where(np.isnan(means), means[0], means)  # a resample may hold nothing but failed runs
+
+
+def with_band(means: Floats) -> Floats:
+    """Return rows of estimate, lower and upper 95% bound, from the result of `resampled_means`."""
+    return np.vstack([means[0], np.quantile(means[1:], [ALPHA / 2, 1 - ALPHA / 2], axis=0)])

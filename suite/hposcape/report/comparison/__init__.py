@@ -1,0 +1,1 @@
+"""A comparison of optimizers as text, as plots and as an HTML page."""
