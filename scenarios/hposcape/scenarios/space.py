@@ -1,7 +1,7 @@
 """What an optimizer may choose from: named parameters, their conditions and a fidelity."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -65,6 +65,7 @@ class Space:
     conditions: Mapping[str, Mapping[str, tuple[Any, ...]]]
     fidelity: Axis | None
     defaults: Mapping[str, Any]
+    _gates: Mapping[str, list[tuple[Axis, Bools]]] = field(repr=False, compare=False)
 
     def __init__(
         self,
@@ -81,7 +82,8 @@ class Space:
             for child, parents in (conditions or {}).items()
         }
         self.__dict__.update(parameters=listed, conditions=rules, fidelity=fidelity)
-        self.__dict__.update(_gates=self._find_gates(), defaults=self._find_defaults(default or {}))
+        self.__dict__.update(_gates={child: self._find_gates(child) for child in rules})
+        self.__dict__.update(defaults=self._find_defaults(default or {}))
 
     def __len__(self) -> int:
         return len(self.parameters)
@@ -121,9 +123,9 @@ class Space:
 
     def is_active(self, name: str, configuration: Mapping[str, Any]) -> bool:
         """Return whether a parameter applies, given the active parameters before it."""
-        return all(
-            parent in configuration and configuration[parent] in levels
-            for parent, levels in self.conditions.get(name, {}).items()
+        return name not in self.conditions or all(
+            parent.name in configuration and allowed[parent.index(configuration[parent.name])]
+            for parent, allowed in self._gates[name]
         )
 
     def check(self, configuration: Any) -> None:
@@ -166,8 +168,10 @@ class Space:
         """Return which parameters apply in each row."""
         points = self._filled(points)
         active = np.ones(points.shape, dtype=bool)
-        for child, parent, allowed in self.__dict__["_gates"]:
-            active[:, child] &= active[:, parent] & allowed[level_index(points[:, parent], len(allowed))]
+        for child, name in enumerate(self.names):
+            for axis, allowed in self._gates.get(name, ()):
+                parent = self.names.index(axis.name)
+                active[:, child] &= active[:, parent] & allowed[level_index(points[:, parent], len(axis))]
         return active
 
     def sample(self, rng: np.random.Generator) -> Configuration:
@@ -184,21 +188,18 @@ class Space:
             raise InputError(f"points must have shape (n, {len(self)}); got {points.shape}.")
         return np.where(np.isnan(points), self._default_point, points)
 
-    def _find_gates(self) -> list[tuple[int, int, Bools]]:
-        """Return (child's column, parent's column, the parent's levels that open it), parents first."""
-        gates = []
-        for child, parents in self.conditions.items():
-            column = self.parameters.index(self[child])
-            for name, levels in parents.items():
-                parent = self[name]
-                if not isinstance(parent, Axis) or self.names.index(name) >= column or not levels:
-                    raise InputError(
-                        f"{child!r} depends on {name!r}, which must be an Axis that comes before it, "
-                        "with at least one level listed."
-                    )
-                allowed = np.isin(np.arange(len(parent)), [parent.index(level) for level in levels])
-                gates.append((column, self.names.index(name), allowed))
-        return sorted(gates, key=lambda gate: gate[0])
+    def _find_gates(self, child: str) -> list[tuple[Axis, Bools]]:
+        """Return each parent of a parameter, and which of the parent's levels make it active."""
+        gates, earlier = [], self.parameters[: self.parameters.index(self[child])]
+        for name, levels in self.conditions[child].items():
+            parent = self[name]
+            if not isinstance(parent, Axis) or parent not in earlier or not levels:
+                raise InputError(
+                    f"{child!r} depends on {name!r}, which must be an Axis that comes before it, "
+                    "with at least one level listed."
+                )
+            gates.append((parent, np.isin(np.arange(len(parent)), [parent.index(level) for level in levels])))
+        return gates
 
     def _find_defaults(self, given: Mapping[str, Any]) -> Configuration:
         for name, value in given.items():

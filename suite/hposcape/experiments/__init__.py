@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from hposcape.experiments.comparison_result import Comparison as Comparison
     from hposcape.experiments.harness import Trace as Trace
     from hposcape.experiments.harness import run_optimizer as run_optimizer
+    from hposcape.experiments.meta_study.results import MetaStudy as MetaStudy
+    from hposcape.experiments.meta_study.study import meta as meta
     from hposcape.experiments.runner import Execution as Execution
     from hposcape.experiments.runner import Outcome as Outcome
     from hposcape.experiments.runner import Runner as Runner
@@ -26,6 +28,8 @@ _EXPORTS = {
     "CollectResult": "collecting.result",
     "Grid": "collecting.grid",
     "collect": "collecting.measure",
+    "MetaStudy": "meta_study.results",
+    "meta": "meta_study.study",
     "Execution": "runner",
     "Outcome": "runner",
     "Runner": "runner",

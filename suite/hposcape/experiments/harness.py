@@ -3,16 +3,18 @@
 import math
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hposcape import optimizers
-from hposcape.experiments.problems import Problem, ProblemLike, as_problem
-from hposcape.optimizers import Budget, OptimizerLike
+from hposcape.experiments.problems import Evaluate, Problem, ProblemLike, TableProblem, as_problem
+from hposcape.optimizers import Budget, Optimizer, OptimizerLike
+from hposcape.optimizers.designs import RandomSearch
 from hposcape.optimizers.incumbent import Incumbent
 from hposcape.optimizers.loop import MAX_EVALUATIONS, drive, recommended
 from hposcape.scenarios.support import Bools, Floats, InputError, Ints, Record, evidence
@@ -113,7 +115,7 @@ def run_optimizer(
     incumbent: Incumbent[Any] = Incumbent()
     recommends = hasattr(searcher, "recommend")
     steps, choices, start = [], [], time.process_time()
-    for step in drive(searcher, task.space, limit, locate, evaluate):
+    for step in _steps(searcher, task, limit, evaluate):
         steps.append(step)
         choice = incumbent.observe(step[0], step[1], step[2])
         own = recommended(searcher, locate) if recommends else None
@@ -131,6 +133,19 @@ def run_optimizer(
         visited_regret=np.minimum.accumulate(task.regret(keys)),
         tied=_scored(task.tied, choices, False),
     )
+
+
+def _steps(
+    searcher: Optimizer, problem: Problem, budget: Budget, evaluate: Evaluate
+) -> Iterator[tuple[Any, int, float, float]]:
+    """Drive the optimizer. Random search on a table gives the same steps without building configurations."""
+    plain = budget.seconds is None and budget.workers == 1
+    if not (plain and type(searcher) is RandomSearch and isinstance(problem, TableProblem)):
+        locate: Any = problem.locate
+        return drive(searcher, problem.space, budget, locate, evaluate)
+    keys, top = chain.from_iterable(map(problem.keys_at, searcher.blocks)), problem.table.top
+    counted = zip(range(1, int(budget.total) + 1), keys, strict=False)
+    return ((key, top, evaluate(key, top)[0], spent) for spent, key in counted)
 
 
 def _scored(score: Callable[[Any], NDArray[Any]], choices: list[Any], missing: float) -> NDArray[Any]:

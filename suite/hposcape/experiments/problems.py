@@ -17,6 +17,7 @@ from hposcape.optimizers.loop import locate_values
 from hposcape.optimizers.minimization import box
 from hposcape.oracles import functions
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.parameters import level_index
 from hposcape.scenarios.space import Configuration, Space
 from hposcape.scenarios.support import Bools, Floats, InputError
 
@@ -26,6 +27,9 @@ FUNCTION_PREFIX = "function/"
 
 class TableProblem:
     """A landscape as a problem. A key is a cell's position in C order.
+
+    ``provenance["conditions"]``, in the form that `Space` takes, makes the space conditional. An inactive
+    parameter is then looked up at its first level.
 
     Attributes
     ----------
@@ -41,7 +45,7 @@ class TableProblem:
 
     def __init__(self, landscape: Landscape, name: str) -> None:
         self.landscape, self.name = landscape, name
-        self.space = Space(landscape.axes, fidelity=landscape.fidelity)
+        self.space = Space(landscape.axes, conditions=_conditions(landscape), fidelity=landscape.fidelity)
         self.optimum = float(landscape.loss[landscape.best])
         if not math.isfinite(self.optimum):
             raise InputError(f"{name} has the best loss {self.optimum}, so regret is not defined on it.")
@@ -72,7 +76,7 @@ class TableProblem:
 
     def digest(self) -> str:
         """Return a fingerprint of everything that a run's result depends on."""
-        digest = hashlib.sha256(repr((self.space.parameters, self.space.fidelity)).encode())
+        digest = hashlib.sha256(repr(self.space).encode())
         for array in (self.table.losses, self.table.costs, self._tied):
             digest.update(array)
         return digest.hexdigest()[:16]
@@ -80,13 +84,19 @@ class TableProblem:
     def locate(self, configuration: Configuration) -> tuple[int, int]:
         """Check a configuration, and return its key and rung."""
         try:
-            if len(configuration) == len(self._offsets):
+            if len(configuration) == len(self._offsets) and not self.space.conditions:
                 values = map(configuration.__getitem__, self.space.names)
                 return sum(map(getitem, self._offsets, values)), len(self.landscape.rungs)
         except (KeyError, TypeError, AttributeError, IndexError):
             pass
         cell, rung = locate_values(self.space, configuration)
-        return sum(i * stride for i, stride in zip(cell, self._strides, strict=True)), rung
+        return sum((i or 0) * stride for i, stride in zip(cell, self._strides, strict=True)), rung
+
+    def keys_at(self, points: Floats) -> list[int]:
+        """Return the keys of the configurations that rows of the unit cube decode to."""
+        if self.space.conditions:
+            points = np.where(self.space.active(points), points, 0.0)
+        return (level_index(points, self.space.sizes) @ self._strides).tolist()
 
     def evaluator(self, seed: Sequence[int]) -> Evaluate:
         """Return the function from (key, rung) to (loss, seconds) for one run."""
@@ -99,6 +109,16 @@ class TableProblem:
     def tied(self, keys: Sequence[int]) -> Bools:
         """Return whether each cell's interval reaches the best's. An unbounded one counts as its mean."""
         return self._tied[keys]
+
+
+def _conditions(landscape: Landscape) -> dict[str, Any]:
+    """Return the conditions in a landscape's provenance, but for those on axes that a slice has dropped."""
+    stated, names = landscape.provenance.get("conditions"), set(landscape.names)
+    return {
+        child: parents
+        for child, parents in (stated.items() if isinstance(stated, dict) else ())
+        if isinstance(parents, dict) and {child, *parents} <= names
+    }
 
 
 class FunctionProblem:

@@ -120,8 +120,8 @@ def score_all(
     each: list[dict[str, Score]] = [{} for _ in samples]
     for name in sorted(names, key=lambda name: name != BASELINE):
         column, finished = names.index(name), []
-        for row, scores, rank in zip(samples, each, ranks, strict=True):
-            means = statistics.resampled_means(weights, row[name].values)
+        for stratum, (row, scores, rank) in enumerate(zip(samples, each, ranks, strict=True)):
+            means = statistics.resampled_means(weights, row[name].values, stratum)
             score = _score([row[name]], means, rank[column])
             baseline = score if name == BASELINE else scores.get(BASELINE)
             gain = speedup(steps, score.curve[0], baseline.curve[0]) if baseline else math.nan

@@ -22,7 +22,7 @@ EXACT_UP_TO = 50
 
 @dataclass(frozen=True)
 class PairTest(Record):
-    """The signed-rank test of two optimizers, of which `better` has the lower mean rank."""
+    """The signed-rank test of two optimizers, of which it favours `better`."""
 
     better: str
     worse: str
@@ -112,7 +112,7 @@ def rank_tests(scores: Floats, names: Sequence[str], block: str = "block") -> Ra
     blocks, columns = scores.shape
     order = np.argsort(mean_ranks(scores), kind="stable").tolist()
     statistic, overall = friedman(scores)
-    gaps = {(i, j): scores[:, j] - scores[:, i] for i, j in combinations(order, 2)}
+    gaps = dict(_oriented(scores, i, j) for i, j in combinations(order, 2))
     p_values = [signed_rank(gap) for gap in gaps.values()]
     allowed = columns == 2 or overall <= ALPHA
     pairs = tuple(
@@ -124,17 +124,25 @@ def rank_tests(scores: Floats, names: Sequence[str], block: str = "block") -> Ra
     return RankTests(blocks, block, ALPHA, statistic, overall, nemenyi, pairs, groups)
 
 
+def _oriented(scores: Floats, first: int, second: int) -> tuple[tuple[int, int], Floats]:
+    """Return two columns with the favoured one first, and its lead. Mean ranks may order them otherwise."""
+    lead = scores[:, second] - scores[:, first]
+    apart = lead[lead != 0]
+    favoured = np.sign(apart) @ stats.rankdata(np.abs(apart)) >= 0
+    return ((first, second), lead) if favoured else ((second, first), -lead)
+
+
 @cache
 def _range_quantile(columns: int) -> float:
     return float(stats.studentized_range.ppf(1 - ALPHA, columns, math.inf))
 
 
 def _groups(ranking: list[str], pairs: Sequence[PairTest]) -> tuple[tuple[str, ...], ...]:
-    apart = {(pair.better, pair.worse) for pair in pairs if pair.different}
+    apart = {frozenset((pair.better, pair.worse)) for pair in pairs if pair.different}
     groups, reached = [], 0
     for first in range(len(ranking)):
         end = first + 1
-        while end < len(ranking) and not any((name, ranking[end]) in apart for name in ranking[first:end]):
+        while end < len(ranking) and not any({name, ranking[end]} in apart for name in ranking[first:end]):
             end += 1
         if end > max(reached, first + 1):
             groups.append(tuple(ranking[first:end]))
@@ -143,18 +151,27 @@ def _groups(ranking: list[str], pairs: Sequence[PairTest]) -> tuple[tuple[str, .
 
 
 def resampling_weights(seeds: int) -> Floats:
-    """Return how often each seed is drawn in each bootstrap resample, after a first row of ones."""
-    drawn = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), size=RESAMPLES)
+    """Return how often each seed is drawn in each bootstrap resample, after a first row of ones.
+
+    A resample has one seed fewer than the sample, which makes the variance of its mean unbiased.
+    """
+    drawn = np.random.default_rng(0).multinomial(seeds - 1, np.full(seeds, 1 / seeds), size=RESAMPLES)
     return np.vstack([np.ones(seeds), drawn])
 
 
-def resampled_means(weights: Floats, values: Floats) -> Floats:
-    """Return the mean of the rows of `values` under each row of weights. Rows of NaN are left out."""
+def resampled_means(weights: Floats, values: Floats, stratum: int = 0) -> Floats:
+    """Return the mean of the rows of `values` under each row of weights. Rows of NaN are left out.
+
+    Each `stratum` gets the resamples in an order of its own, so that strata are resampled independently.
+    """
     kept = ~np.isnan(values[:, 0])
     if not kept.all():
         weights, values = weights[:, kept], values[kept]
     with np.errstate(invalid="ignore"):
         means = weights @ values / weights.sum(axis=1, keepdims=True)
+    means[1:] = np.random.default_rng(stratum).permutation(means[1:])
+    if len(kept) == 1:  # one seed has no spread to show
+        return means
     return np.where(np.isnan(means), means[0], means)  # a resample may hold nothing but failed runs
 
 

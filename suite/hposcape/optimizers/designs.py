@@ -25,11 +25,18 @@ class _Design:
 
 
 class RandomSearch(_Design):
-    """Independent uniform draws, so a configuration may come twice."""
+    """Independent uniform draws, so a configuration may come twice.
+
+    Attributes
+    ----------
+    blocks
+        The points that `ask` decodes. On a table the harness reads them directly.
+    """
 
     def __init__(self, space: Space, seed: int, budget: int) -> None:
         rng, shape = np.random.default_rng(seed), (min(budget, BLOCK), len(space))
-        self._configurations = chain.from_iterable(space.decode(rng.random(shape)) for _ in count())
+        self.blocks = (rng.random(shape) for _ in count())
+        self._configurations = chain.from_iterable(map(space.decode, self.blocks))
 
 
 class SobolSearch(_Design):

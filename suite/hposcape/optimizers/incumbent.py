@@ -1,6 +1,7 @@
 """The default recommendation: what looks best from the observed losses alone."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
@@ -21,11 +22,11 @@ class Incumbent(Generic[Key]):
         self.key: Key | None = None
         self.loss = math.inf
         self._rung = -1
-        self._seen: dict[int, dict[Key, tuple[float, int]]] = {}
+        self._seen: dict[int, dict[Key, tuple[float, int]]] = defaultdict(dict)
 
     def observe(self, key: Key, rung: int, loss: float) -> Key | None:
         """Take one evaluation at the fidelity with index `rung`, and return the incumbent."""
-        seen = self._seen.setdefault(rung, {})
+        seen = self._seen[rung]
         mean, count = loss, 1
         if key in seen:
             before, count = seen[key][0], seen[key][1] + 1

@@ -49,6 +49,15 @@ class Recipe:
     factory: Callable[..., Optimizer] = dataclasses.field(repr=False)
     settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        try:
+            inspect.signature(self.factory).bind(None, 0, **self._arguments(1))
+        except (TypeError, ValueError) as error:
+            given = "".join(f", {name}=..." for name in self.settings)
+            raise InputError(
+                f"The optimizer {self.name} cannot be built from (space, seed{given}): {error}."
+            ) from None
+
     @property
     def options(self) -> Space:
         """The space of the optimizer's own options."""
@@ -65,8 +74,10 @@ class Recipe:
 
     def build(self, space: Space, seed: int, budget: int) -> Optimizer:
         """Return a fresh optimizer for a run of about `budget` full evaluations."""
-        told = {"budget": budget} if self._takes_budget else {}
-        return self.factory(space, seed, **told, **self.settings)
+        return self.factory(space, seed, **self._arguments(budget))
+
+    def _arguments(self, budget: int) -> Mapping[str, Any]:
+        return {"budget": budget, **self.settings} if self._takes_budget else self.settings
 
     @cached_property
     def _takes_budget(self) -> bool:

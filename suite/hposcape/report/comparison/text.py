@@ -15,7 +15,7 @@ def comparison_text(result: Comparison) -> str:
     if failures := wording.failure_sentences(result):
         parts.append("Failed runs, which rank last:\n" + "\n".join(_wrapped(line, "  ") for line in failures))
     parts.append(
-        f"Geometric mean regret by {result.budget.unit} (95% band):\n{_aligned(wording.curve_table(result))}"
+        f"Mean log10 regret by {result.budget.unit} (95% band):\n{_aligned(wording.curve_table(result))}"
     )
     if result.tests:
         wins = [f"{name} beats {', '.join(others)}" for name, others in wording.beaten(result).items()]

@@ -26,6 +26,10 @@ def number(value: float | None, form: str = ".3g") -> str:
     return "-" if value is None or not math.isfinite(value) else format(value, form)
 
 
+def _span(low: float, high: float, form: str) -> str:
+    return "-" if math.isnan(low) else f"{low:{form}} to {high:{form}}"
+
+
 def counted(count: int, noun: str) -> str:
     """Return "1 seed" or "30 seeds"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -57,7 +61,7 @@ def score_table(scores: Mapping[str, Score]) -> Table:
             name,
             number(score.mean_rank, ".2f"),
             number(score.final_regret),
-            " to ".join(map(number, score.final_regret_interval)) if score.final_regret >= 0 else "-",
+            _span(*score.final_regret_interval, ".3g"),
             number(score.visited_regret),
             number(score.anytime_log_regret, ".2f"),
             number(score.tied_share, ".0%"),
@@ -76,13 +80,18 @@ def placed(table: Table) -> Table:
 
 
 def curve_table(result: Comparison) -> Table:
-    """Return the geometric mean regret, with its band, at a few points of the budget."""
+    """Return the mean log10 regret, with its band, at a few points of the budget."""
     steps = result.steps
     marks = np.unique(np.searchsorted(steps, steps[-1] * np.array([0.1, 0.25, 0.5, 1.0])))
     rows = [["optimizer", *(f"after {steps[i]:,g}" for i in marks)]]
     for name, score in result.optimizers.items():
-        bands = (map(number, score.curve[:, i], [".2g"] * 3) for i in marks)
-        rows.append([name, *(f"{mid} ({low}-{high})" if mid != "-" else mid for mid, low, high in bands)])
+        bands = score.curve[:, marks].T
+        rows.append(
+            [
+                name,
+                *(f"{number(mid, '.2f')} ({_span(low, high, '.2f')})" for mid, low, high in np.log10(bands)),
+            ]
+        )
     return rows
 
 
@@ -126,7 +135,7 @@ def beaten(result: Comparison) -> dict[str, list[str]]:
 
 def pair_table(result: Comparison) -> Table:
     """Return a row for each pair of optimizers."""
-    return [["ranked higher", "ranked lower", "wins", "losses", "p", "Holm p", "differ"]] + [
+    return [["ahead", "behind", "wins", "losses", "p", "Holm p", "differ"]] + [
         [
             p.better,
             p.worse,

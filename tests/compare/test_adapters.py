@@ -1,0 +1,151 @@
+"""Each adapter gives the trials that its library gives when it is used directly."""
+
+import math
+import warnings
+
+import numpy as np
+import pytest
+
+from hposcape import optimizers
+from hposcape.optimizers import Axis, Float, Integer, Space, minimize
+from hposcape.oracles import optimizer_checks
+from hposcape.scenarios import InputError
+
+WIDTHS, KERNELS = [16, 32, 128, 512], ["rbf", "poly", "linear"]
+SPACE = Space(
+    [
+        Axis("kernel", KERNELS, categorical=True),
+        Float("lr", 1e-4, 1.0, log=True),
+        Integer("n", 1, 9),
+        Axis("width", WIDTHS, scale="log"),
+    ]
+)
+CONDITIONAL = Space(SPACE.parameters, conditions={"n": {"kernel": ["poly"]}})
+
+
+def loss(kernel, lr, width, n=0):
+    return KERNELS.index(kernel) + (math.log10(lr) + 2) ** 2 + abs(n - 4) / 3 + abs(math.log2(width) - 7)
+
+
+def recording(trials):
+    def objective(**configuration):
+        trials.append(configuration)
+        return loss(**configuration)
+
+    return objective
+
+
+def through_adapter(name, budget, space=SPACE):
+    return list(minimize(loss, space, optimizer=name, budget=budget, seed=3).configurations)
+
+
+def optuna_trials(sampler, budget, *, conditional=False, scores=False):
+    import optuna
+
+    trials = []
+
+    def objective(trial):
+        if scores:
+            kernel = KERNELS[np.argmax([trial.suggest_float(f"kernel[{i}]", 0, 1) for i in range(3)])]
+        else:
+            kernel = trial.suggest_categorical("kernel", KERNELS)
+        values = {"kernel": kernel, "lr": trial.suggest_float("lr", 1e-4, 1.0, log=True)}
+        if kernel == "poly" or not conditional:
+            values["n"] = trial.suggest_int("n", 1, 9)
+        return recording(trials)(**values, width=WIDTHS[trial.suggest_int("width", 0, 3)])
+
+    optuna.create_study(sampler=sampler).optimize(objective, n_trials=budget)
+    return trials
+
+
+@pytest.mark.parametrize("conditional", [False, True])
+def test_optuna_tpe(conditional):
+    sampler = pytest.importorskip("optuna").samplers.TPESampler(seed=3)
+    direct = optuna_trials(sampler, 25, conditional=conditional)
+    assert through_adapter("optuna:tpe", 25, CONDITIONAL if conditional else SPACE) == direct
+
+
+def test_optuna_gp():
+    pytest.importorskip("torch")
+    sampler = pytest.importorskip("optuna").samplers.GPSampler(seed=3)
+    assert through_adapter("optuna:gp", 12) == optuna_trials(sampler, 12)
+
+
+def test_optuna_cmaes():
+    pytest.importorskip("cmaes")
+    with warnings.catch_warnings(action="ignore"):
+        sampler = pytest.importorskip("optuna").samplers.CmaEsSampler(seed=3, with_margin=True)
+    assert through_adapter("optuna:cmaes", 30) == optuna_trials(sampler, 30, scores=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("name", "facade"), [("smac:gp", "BlackBoxFacade"), ("smac:rf", "HyperparameterOptimizationFacade")]
+)
+def test_smac(name, facade, tmp_path):
+    smac = pytest.importorskip("smac")
+    import ConfigSpace
+
+    space = ConfigSpace.ConfigurationSpace({"kernel": [0, 1, 2], "n": (1, 9), "width": (0, 3)})
+    space.add(ConfigSpace.Float("lr", (1e-4, 1.0), log=True))
+    space.add(ConfigSpace.InCondition(space["n"], space["kernel"], [1]))
+    trials = []
+
+    def objective(config, seed=0):
+        levels = {"kernel": KERNELS[config["kernel"]], "width": WIDTHS[config["width"]]}
+        return recording(trials)(**dict(config) | levels)
+
+    class Stop(smac.Callback):
+        def on_tell_end(self, smbo, info, value):
+            return len(trials) < 7
+
+    scenario = smac.Scenario(space, deterministic=True, n_trials=20, seed=3, output_directory=tmp_path)
+    getattr(smac, facade)(scenario, objective, logging_level=False, callbacks=[Stop()]).optimize()
+    adapter = optimizers.get(name).build(CONDITIONAL, 3, 20)
+    assert len(trials) == 7  # five of the initial design, and two from the model
+    for expected in trials:
+        asked = adapter.ask()
+        assert asked == expected
+        adapter.tell(asked, loss(**asked))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_smac_survives_failures_and_stops_when_the_space_is_spent():
+    pytest.importorskip("smac")
+    space = [Axis("fixed", [1]), Axis("c", [1, 2, 3])]
+    result = minimize(lambda fixed, c: c if c > 1 else None, space, optimizer="smac:rf", budget=12)
+    assert (result.best, result.evaluations, result.failed) == ({"fixed": 1, "c": 2}, 3, 1)
+
+
+def test_hyperopt():
+    hyperopt = pytest.importorskip("hyperopt")
+    hp, trials = hyperopt.hp, []
+    space = {
+        "kernel": hp.choice("kernel", KERNELS),
+        "lr": hp.loguniform("lr", math.log(1e-4), 0),
+        "n": hp.quniform("n", 0.5, 9.5, 1),
+        "width": hp.quniform("width", -0.5, 3.5, 1),
+    }
+    hyperopt.fmin(
+        lambda drawn: recording(trials)(**drawn | {"width": WIDTHS[int(drawn["width"])]}),
+        space, hyperopt.tpe.suggest, 30, rstate=np.random.default_rng(3), verbose=False,
+    )  # fmt: skip
+    assert through_adapter("hyperopt:tpe", 30) == trials
+
+
+@pytest.mark.parametrize("name", ["optuna:tpe", "optuna:cmaes", "hyperopt:tpe"])
+def test_quick_adapters_keep_the_contract(name):
+    pytest.importorskip("cmaes" if "cmaes" in name else name.partition(":")[0])
+    build = optimizers.get(name).build
+    optimizer_checks.check_stays_in_space(build)
+    optimizer_checks.check_pending_evaluations(build)
+    optimizer_checks.check_failed_evaluations(build)
+
+
+@pytest.mark.parametrize(
+    ("name", "extra"), [("optuna:gp", "optuna-gp"), ("smac:rf", "smac"), ("hyperopt:tpe", "hyperopt")]
+)
+def test_a_missing_extra_names_its_install_command(name, extra, monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda module: None)
+    with pytest.raises(InputError, match=rf"pip install 'hposcape\[{extra}\]'"):
+        optimizers.get(name)
