@@ -1,0 +1,21 @@
+"""Paragraphs and tables as plain text."""
+
+import textwrap
+from collections.abc import Sequence
+
+WIDTH = 110
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    """Return a paragraph within `WIDTH` columns. Its later lines are indented twice."""
+    return textwrap.fill(
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent * 2, break_on_hyphens=False
+    )
+
+
+def aligned(table: Sequence[Sequence[str]], labels: int = 1) -> str:
+    """Return rows of cells, with the first `labels` columns flush left and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    pads = [str.ljust] * labels + [str.rjust] * (len(widths) - labels)
+    lines = ("  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)) for row in table)
+    return "\n".join(line.rstrip() for line in lines)
