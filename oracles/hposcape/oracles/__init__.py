@@ -1,5 +1,27 @@
 """What is true: landscapes with known answers, noise, and the kit that judges landscape tests."""
 
+from hposcape.oracles.checks import (
+    CHECKS,
+    CheckFailure,
+    Subject,
+    check_axis_order,
+    check_covering_intervals,
+    check_exact_oracles,
+    check_gentle_barrier,
+    check_importance_order,
+    check_input_unchanged,
+    check_interacting_sets,
+    check_mirrored_axis,
+    check_missing_cells,
+    check_renamed_categories,
+    check_repeatable,
+    check_ruggedness_order,
+    check_shifted_and_scaled_loss,
+    check_wider_intervals,
+    checks_for,
+    parametrize_with_checks,
+    run_checks,
+)
 from hposcape.oracles.families import (
     FAMILIES,
     NULLS,
@@ -24,15 +46,18 @@ from hposcape.oracles.families import (
 )
 from hposcape.oracles.grids import grid
 from hposcape.oracles.noise import NOISES, Noise
+from hposcape.oracles.optimizer_checks import check_optimizer
 from hposcape.oracles.oracle import Mode, Oracle, Truth
 from hposcape.oracles.rates import Rate, Rates, measure_power, measure_size
 from hposcape.oracles.trials import SubjectError
 from hposcape.oracles.validation import Failure, Validation, validate
 
 __all__ = [
+    "CHECKS",
     "FAMILIES",
     "NOISES",
     "NULLS",
+    "CheckFailure",
     "Failure",
     "Mode",
     "Noise",
@@ -40,9 +65,26 @@ __all__ = [
     "Rate",
     "Rates",
     "ShapeError",
+    "Subject",
     "SubjectError",
     "Truth",
     "Validation",
+    "check_axis_order",
+    "check_covering_intervals",
+    "check_exact_oracles",
+    "check_gentle_barrier",
+    "check_importance_order",
+    "check_input_unchanged",
+    "check_interacting_sets",
+    "check_mirrored_axis",
+    "check_missing_cells",
+    "check_optimizer",
+    "check_renamed_categories",
+    "check_repeatable",
+    "check_ruggedness_order",
+    "check_shifted_and_scaled_loss",
+    "check_wider_intervals",
+    "checks_for",
     "cliffs",
     "flat",
     "grid",
@@ -53,10 +95,12 @@ __all__ = [
     "measure_size",
     "needle",
     "one_pass_trap",
+    "parametrize_with_checks",
     "plateaus",
     "pure_noise",
     "quadratic",
     "rastrigin",
+    "run_checks",
     "saddle",
     "separable",
     "spectrum",

@@ -81,7 +81,9 @@ class Rates(Record):
             key = (row.test, *(getattr(row, name) if name in keep else None for name in _CONDITION))
             groups.setdefault(key, []).append(row)
         counts = ("trials", "rejections", "inconclusive")
-        cells = [(*key, *(sum(getattr(r, n) for r in rows) for n in counts)) for key, rows in groups.items()]
+        cells: list[tuple[Any, ...]] = [
+            (*key, *(sum(getattr(r, n) for r in rows) for n in counts)) for key, rows in groups.items()
+        ]
         return Rates(tuple(Rate(*row) for row in cells), self.verdicts)
 
     def worst(self, test: str) -> Rate:
@@ -234,6 +236,11 @@ def measure(
     rows = []
     for (name, condition), by_seed in verdicts.items():
         answers = list(by_seed.values())
-        counts = {"rejections": answers.count(True), "inconclusive": answers.count(None)}
-        rows.append(Rate(name, **dataclasses.asdict(condition), trials=trials, **counts))
+        fields: tuple[Any, ...] = (
+            *vars(condition).values(),
+            trials,
+            answers.count(True),
+            answers.count(None),
+        )
+        rows.append(Rate(name, *fields))
     return Rates(tuple(rows), verdicts)

@@ -1,0 +1,31 @@
+"""Generating oracles, and what `validate` and the checks cost besides the function that they judge."""
+
+import numpy as np
+
+from hposcape import oracles
+
+
+def _spans_thirty(landscape):
+    return np.ptp(landscape.loss) > 30
+
+
+class Generate:
+    params = ("8x8x8", "7" + "x3" * 10)
+    param_names = ("shape",)
+
+    def time_quadratic_with_noise(self, shape):
+        oracles.quadratic(shape).sample("heavy")
+
+
+class Kit:
+    def time_validate_overhead(self):
+        oracles.validate(_spans_thirty, "unimodal", trials=2)
+
+    def time_checks_overhead(self):
+        oracles.run_checks(oracles.Subject(lambda landscape: landscape.loss.std(), "ruggedness", degree=1))
+
+    def peakmem_wells_with_noise(self):
+        oracles.wells("100x100x100").sample("fold")
+
+    def track_rastrigin_barrier(self):
+        return oracles.rastrigin("9x9x9").truth.barrier
