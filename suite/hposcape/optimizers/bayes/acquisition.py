@@ -19,7 +19,7 @@ _TAIL = -25.0
 
 
 class Acquisition(NamedTuple):
-    """A position in `ACQUISITIONS`, the target to improve on, and the bound's width in standard deviations."""
+    """A position in `ACQUISITIONS`, the target to beat, and the bound's width in standard deviations."""
 
     kind: int
     goal: float

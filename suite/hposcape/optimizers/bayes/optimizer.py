@@ -47,6 +47,7 @@ class BayesOptimizer:
         self._pending: Pending[Floats] = Pending()
         self._waiting: list[Floats] = []
         self._points, self._losses = np.empty((0, len(space))), np.empty(0)
+        self._told: list[Configuration] = []
         self._means: Floats | None = None
 
     def ask(self) -> Configuration | None:
@@ -61,6 +62,7 @@ class BayesOptimizer:
     def tell(self, configuration: Configuration, loss: float) -> None:
         """Take the loss of a configuration that `ask` returned."""
         point = self._pending.pop(configuration)
+        self._told.append(dict(configuration))
         self._waiting = [other for other in self._waiting if other is not point]
         self._points = np.concatenate([self._points, point[None]])
         self._losses = np.concatenate([self._losses, [float(loss)]])
@@ -75,7 +77,7 @@ class BayesOptimizer:
         if self.config.noisy:
             with _one_thread():
                 estimates = self._losses if (means := self._fit()) is None else means
-        return self.space.decode(self._points[np.where(usable, estimates, np.inf).argmin()])[0]
+        return dict(self._told[np.where(usable, estimates, np.inf).argmin()])
 
     def _propose(self) -> Floats | None:
         waiting = np.array(self._waiting).reshape(-1, len(self.space))

@@ -11,9 +11,17 @@ from hposcape.scenarios.space import Space
 
 PRESETS: Mapping[str, BayesConfig] = MappingProxyType(
     {
-        "gp-ml": BayesConfig(model="gp-ml", points_per_dimension=3),
-        "gp-map": BayesConfig(model="gp-map", points_per_dimension=3),
-        "rf": BayesConfig(model="rf", points_per_dimension=3),
+        "gp-ml": BayesConfig(
+            model="gp-ml", points_per_dimension=3, percentile=50.0, min_length=0.03, max_length=2.0
+        ),
+        "gp-map": BayesConfig(
+            model="gp-map",
+            points_per_dimension=3,
+            acquisition="log-normal-ei",
+            percentile=50.0,
+            length_prior="log-normal",
+        ),
+        "rf": BayesConfig(model="rf", points_per_dimension=3, feature_share=0.5),
         **{f"paper-{model}": BayesConfig(model=model) for model in MODELS},
     }
 )

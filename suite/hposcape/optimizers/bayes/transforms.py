@@ -27,6 +27,7 @@ def transform(losses: Floats, transformation: str, percentile: float) -> Floats:
     if transformation == "none":
         return above / above.max()
     ranked = np.sort(above)
-    gap = np.interp(percentile / 100 * (len(ranked) - 1), np.arange(len(ranked)), ranked) + 1e-10
+    gap = np.interp(percentile / 100 * (len(ranked) - 1), np.arange(len(ranked)), ranked)
+    gap += 1e-10 * min(ranked[-1], 1.0)  # a fixed 1e-10 would swamp losses on a tiny scale
     u = np.maximum((above + gap) / (ranked[-1] + gap), 1e-100)
     return np.log(u) if transformation == "log-scaled" else 1 - 1 / u

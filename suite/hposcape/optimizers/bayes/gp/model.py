@@ -54,7 +54,7 @@ class GaussianProcess:
         self._posterior: Posterior | None = None
 
     def fit(self, x: Floats, targets: Floats) -> Posterior:
-        """Return the posterior. `x` begins with the points of the call before; `targets` are not all equal."""
+        """Return the posterior. `x` begins with the last call's points; `targets` are not all equal."""
         offset = targets.sum() / len(targets)
         y = targets - offset
         scale = math.sqrt(y.dot(y) / len(y))

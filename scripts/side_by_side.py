@@ -1,0 +1,82 @@
+"""Seeded runs of optimizers on one thread, kept in a folder. `bayes_targets` and `auto_targets` use it."""
+
+import functools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hposcape.cli.output import progress_bar
+from hposcape.experiments import Execution, Runner
+from hposcape.experiments.harness import run_optimizer
+from hposcape.experiments.problems import as_problem
+from hposcape.optimizers import OptimizerLike, get
+from hposcape.scenarios.support import Floats
+
+problem = functools.cache(as_problem)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """One optimizer on one problem: CPU seconds by seed, and regret by seed and evaluation, in its scale."""
+
+    seconds: Floats
+    visited: Floats
+    recommended: Floats
+
+
+@functools.cache
+def _warm_up(optimizer: str) -> None:
+    """Keep imports and compilation out of the timed runs."""
+    run_optimizer(optimizer, "function/sin_one", budget=14)
+
+
+def _run(optimizer: OptimizerLike, task: tuple[str, int, int]) -> dict[str, Any]:
+    name, budget, seed = task
+    _warm_up(get(optimizer).name)
+    trace, steps = run_optimizer(optimizer, problem(name), budget, seed), np.arange(1, budget + 1)
+    return {
+        "seconds": trace.cpu_seconds,
+        "visited": trace.curve(steps, visited=True) / problem(name).scale,
+        "recommended": trace.curve(steps) / problem(name).scale,
+    }
+
+
+def measure(out: Path, optimizer: OptimizerLike, budgets: Mapping[str, int], seeds: range) -> dict[str, Runs]:
+    """Run what the folder lacks, and return the runs on each problem in `budgets`."""
+    recipe = get(optimizer)
+    settings = [f"{option}={value}" for option, value in recipe.settings.items()]
+    folder = out / "-".join([recipe.name.replace(":", "-"), *settings])
+    tasks = {json.dumps([*pair, seed]): (*pair, seed) for seed in seeds for pair in budgets.items()}
+    with progress_bar() as progress, Runner(folder, "side-by-side", {}, Execution(1), progress) as runner:
+        outcomes = runner.run(functools.partial(_run, recipe), tasks, label=recipe.name)
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in budgets}
+    for key, outcome in outcomes.items():
+        if not outcome.ok:
+            raise SystemExit(f"{recipe.name} failed on {key}: {outcome.error}")
+        rows[tasks[key][0]].append(outcome.value)
+    return {
+        name: Runs(**{field: np.array([row[field] for row in runs]) for field in runs[0]})
+        for name, runs in rows.items()
+    }
+
+
+def with_interval(estimate: float, resampled: Floats, digits: int = 2) -> str:
+    """Return an estimate with the central 95% of its bootstrap values."""
+    low, high = np.quantile(resampled, [0.025, 0.975], method="nearest")
+    return f"{estimate:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def resampled_means(values: Floats, rng: np.random.Generator) -> Floats:
+    """Return 2,000 bootstrap means over the first dimension, which is the seeds."""
+    return rng.multinomial(len(values), np.full(len(values), 1 / len(values)), 2000) @ values / len(values)
+
+
+def print_table(rows: list[list[str]]) -> None:
+    """Print a Markdown table whose first row is the header."""
+    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
+        print(f"| {' | '.join(row)} |")
+    print()

@@ -1,0 +1,36 @@
+"""Whole runs of the Bayesian optimizers: a short one in two dimensions, and a long one in six."""
+
+RUNS = {"short": ("function/branin", 50), "long": ("function/hartmann6", 200)}
+
+
+class _Runs:
+    def setup(self, optimizer, run="long"):
+        try:
+            from hposcape.experiments import harness
+            from hposcape.optimizers import bayes  # noqa: F401
+        except ImportError as error:
+            raise NotImplementedError from error
+        self.harness = harness
+        harness.run_optimizer(optimizer, "function/branin", 12)
+
+
+class Time(_Runs):
+    params = (["bo:gp-map", "bo:rf"], list(RUNS))
+    param_names = ("optimizer", "run")
+
+    def time_run(self, optimizer, run):
+        self.harness.run_optimizer(optimizer, *RUNS[run])
+
+
+class LongRun(_Runs):
+    params = (["bo:gp-map"],)
+    param_names = ("optimizer",)
+
+    def peakmem_run(self, optimizer):
+        self.harness.run_optimizer(optimizer, *RUNS["long"])
+
+    def track_anytime_log_regret(self, optimizer):
+        trace = self.harness.run_optimizer(optimizer, *RUNS["long"])
+        return float(self.harness.anytime_log_regret(trace.regret))
+
+    track_anytime_log_regret.unit = "log10 regret"

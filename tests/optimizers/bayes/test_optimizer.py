@@ -1,0 +1,213 @@
+import dataclasses
+import itertools
+import math
+import pickle
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from hposcape import optimizers
+from hposcape.optimizers import Axis, Float, Integer, Space, minimize
+from hposcape.optimizers.bayes import PRESETS, BayesConfig, BayesOptimizer
+from hposcape.optimizers.bayes.surrogates import ProcessSurrogate
+from hposcape.oracles import functions
+from hposcape.scenarios.support import InputError
+
+SHIPPED = ["bo:gp-ml", "bo:gp-map", "bo:rf"]
+SQUARE = Space([Float("a", 0, 1), Float("b", 0, 1)])
+MIXED = Space(
+    [
+        Axis("kernel", ["linear", "poly", "rbf"], categorical=True),
+        Float("c", 1e-3, 1e3, log=True),
+        Float("gamma", 1e-3, 1e3, log=True),
+        Integer("degree", 2, 5),
+        Integer("width", 1, 1000, log=True),
+        Axis("depth", [1, 2, 4, None]),
+    ],
+    conditions={"gamma": {"kernel": ["rbf"]}, "degree": {"kernel": ["poly"]}},
+)
+
+
+def svm(kernel, c, width, depth, gamma=1.0, degree=3):
+    shared = (math.log10(c) - 1) ** 2 / 4 + (math.log10(width) - 2) ** 2 + 0.3 * (depth != 4)
+    return shared + {"linear": 2, "poly": 1 + abs(degree - 3), "rbf": math.log10(10 * gamma) ** 2 / 9}[kernel]
+
+
+def bowl(a, b):
+    return (a - 0.3) ** 2 + (b - 0.6) ** 2
+
+
+def run(optimizer, function, budget):
+    asked = []
+    while len(asked) < budget and (configuration := optimizer.ask()) is not None:
+        optimizer.space.check(configuration)
+        optimizer.tell(configuration, function(**configuration))
+        asked.append(configuration)
+    return asked
+
+
+def build(name, space, seed=0, **settings):
+    return optimizers.get(name).configured(settings).build(space, seed, 100)
+
+
+@pytest.mark.parametrize(("name", "limit"), [("bo:gp-ml", 1e-3), ("bo:gp-map", 1e-3), ("bo:rf", 0.3)])
+def test_branin_is_solved(name, limit):
+    branin = functions.get("branin")
+    found = [minimize(branin, branin.bounds, optimizer=name, budget=60, seed=seed).value for seed in range(5)]
+    assert np.median(found) - branin.optimum < limit
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_mixed_conditional_space_is_searched_better_than_at_random(name):
+    def typical(optimizer):
+        return np.median(
+            [minimize(svm, MIXED, optimizer=optimizer, budget=70, seed=s).value for s in range(5)]
+        )
+
+    assert typical(name) < typical("random") / 3
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_any_configuration_of_the_options_runs(name):
+    options, rng = optimizers.get(name).options, np.random.default_rng(0)
+    corners = options.decode(rng.integers(2, size=(6, len(options))).astype(float))
+    for settings in [*corners, *(options.sample(rng) for _ in range(14))]:
+        settings["points_per_dimension"] = min(settings.get("points_per_dimension", 0), 1)
+        for space, function in ((MIXED, svm), (SQUARE, bowl)):
+            assert len({repr(each) for each in run(build(name, space, **settings), function, 14)}) == 14
+
+
+@pytest.mark.parametrize("name", ["bo:gp-map", "bo:rf"])
+def test_every_declared_option_changes_the_run(name):
+    options = optimizers.get(name).options
+    for option in options.parameters:
+        opened = {parent: levels[0] for parent, levels in options.conditions.get(option.name, {}).items()}
+        base = {"points_per_dimension": 2, "min_split": 4, **opened}
+        values = option.levels if isinstance(option, Axis) else (option.low, option.high)
+        runs = [run(build(name, SQUARE, **base | {option.name: value}), rough, 16) for value in values]
+        assert all(one != other for one, other in itertools.combinations(runs, 2)), option.name
+
+
+def rough(a, b):
+    return math.sin(90 * a) + 3 * a + b
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize(
+    "losses",
+    [
+        [1.0],
+        [math.nan],
+        [math.inf, 0.0, -math.inf, 2.0, math.nan],
+        [1e308, -1e308, 0.0],
+        [0.0, 1e-300],
+        [0, 0, 0, 1],
+    ],
+)
+def test_awkward_losses_never_end_a_run(name, losses):
+    cycle = itertools.cycle(losses)
+    assert len({repr(each) for each in run(build(name, SQUARE), lambda **_: next(cycle), 25)}) == 25
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_failing_region_is_left(name):
+    asked = run(build(name, SQUARE), lambda a, b: math.nan if a > 0.5 else bowl(a, b), 40)
+    assert sum(each["a"] > 0.5 for each in asked[10:]) <= 9
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_finite_space_is_tried_once_and_ends(name):
+    space = Space(
+        [Axis("on", [False, True], categorical=True), Integer("n", 1, 9, log=True), Axis("fixed", [1])],
+        conditions={"n": {"on": [True]}},
+    )
+    optimizer = build(name, space)
+    asked = run(optimizer, lambda on, fixed, n=0: abs(n - 7), 50)
+    assert sorted(each.get("n", 0) for each in asked) == list(range(10))
+    assert optimizer.recommend() == {"on": True, "n": 7, "fixed": 1}
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_best_cell_of_a_large_grid_is_found(name):
+    space = Space([Axis(f"x{j}", range(6), categorical=j < 2) for j in range(6)])
+    optimizer = build(name, space)
+    run(optimizer, lambda **cell: sum(abs(level - j) for j, level in enumerate(cell.values())), 110)
+    assert list(optimizer.recommend().values()) == list(range(6))
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_noise_is_averaged_over_repeated_points(name):
+    hits = 0
+    for seed in range(6):
+        rng, optimizer = (
+            np.random.default_rng(seed),
+            build(name, Space([Integer("n", 0, 8)]), seed, noisy=True),
+        )
+        assert len(run(optimizer, lambda n, rng=rng: abs(n - 5) + rng.normal(), 50)) == 50
+        hits += abs(optimizer.recommend()["n"] - 5) <= 1
+    assert hits >= 5
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_pending_evaluations_are_kept_apart_and_told_in_any_order(name):
+    optimizer = build(name, SQUARE)
+    run(optimizer, rough, 8)
+    for _ in range(2):
+        batch = [optimizer.ask() for _ in range(4)]
+        assert pdist(SQUARE.encode(batch)).min() > 1e-4
+        for configuration in reversed(batch):
+            optimizer.tell(configuration, rough(**configuration))
+    with pytest.raises(InputError, match="not a pending"):
+        optimizer.tell(batch[0], 0.0)
+
+
+def test_a_believed_point_loses_its_variance_until_the_next_fit():
+    points, pending = np.random.default_rng(0).random((9, 2)), np.array([[1.0, 0.0]])
+    model = ProcessSurrogate(SQUARE, PRESETS["gp-map"])
+    model.fit(points, bowl(*points.T))
+    before = model.predict(pending)
+    model.believe(pending, before[0])
+    assert model.predict(pending)[1] < before[1] / 100
+    model.fit(points, bowl(*points.T))
+    np.testing.assert_allclose(model.predict(pending), before)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_seed_fixes_the_run_also_across_a_pickle(name):
+    first = build(name, MIXED)
+    start = run(first, svm, 22)
+    rest = run(pickle.loads(pickle.dumps(first)), svm, 5)
+    assert start + rest == run(build(name, MIXED), svm, 27) != run(build(name, MIXED, seed=1), svm, 27)
+
+
+@pytest.mark.parametrize("design", ["sobol", "latin-hypercube"])
+def test_designs_fill_every_stratum(design):
+    optimizer = BayesOptimizer(SQUARE, 0, BayesConfig(design=design, points_per_dimension=8))
+    strata = (16 * SQUARE.encode(run(optimizer, bowl, 16))).astype(int)
+    assert np.sort(strata, axis=0).T.tolist() == [list(range(16))] * 2
+
+
+def test_the_default_design_is_the_spaces_default():
+    assert BayesOptimizer(MIXED, 0, BayesConfig(design="default")).ask() == MIXED.default
+
+
+def test_every_field_is_tuned_but_the_model_and_the_kind_of_objective():
+    tuned = {name for config in PRESETS.values() for name in config.space().names}
+    assert {field.name for field in dataclasses.fields(BayesConfig)} - tuned == {"model", "noisy"}
+    for config in PRESETS.values():
+        assert config.replace(**config.space().default) == config
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"tres": 5}, "Did you mean 'trees'"),
+        ({"trees": 1}, "from 2 to 100; got 1"),
+        ({"margin": math.nan}, "'margin' must be a number"),
+        ({"acquisition": "ucb"}, "no level 'ucb'"),
+    ],
+)
+def test_bad_options(changes, message):
+    with pytest.raises(InputError, match=message):
+        BayesConfig().replace(**changes)
