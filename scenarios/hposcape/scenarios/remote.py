@@ -1,0 +1,161 @@
+"""The scenarios of Pushak and Hoos (2022) that are fetched on first use and cached as scenario files."""
+
+import dataclasses
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from hposcape.scenarios.hdf5 import read_scenario
+from hposcape.scenarios.landscape import Landscape
+from hposcape.scenarios.support import InputError, Progress
+
+_REPOSITORY = (
+    "https://raw.githubusercontent.com/YashaPushak/AutoMLLossLandscapes/"
+    "b2b86414666f15bdf1d199f617c791625ee68b45/"
+)
+_PROJECT_PAGE = "https://www.cs.ubc.ca/labs/algorithms/Projects/ACLandscapes/"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A published file. `sha256` is None where its publisher gives no checksum."""
+
+    url: str
+    sha256: str | None
+    description: str
+    credit: str
+
+    @property
+    def file_name(self) -> str:
+        """The name in the cache: the published one, but for the star that Windows forbids."""
+        name = unquote(self.url.rpartition("/")[2])
+        return name.replace("*", "_") if os.name == "nt" else name
+
+
+SOURCES = {
+    "aclib/xgboost": Source(
+        _PROJECT_PAGE + "results-5-runs-7*3%5E10.csv",
+        None,
+        "XGBoost on covertype, 11 parameters and 5 folds",
+        "Yasha Pushak and Holger H. Hoos, AutoML Loss Landscapes, 2022",
+    ),
+    **{
+        f"fcnet-full/{task}": Source(
+            f"{_PROJECT_PAGE}fcnet_{task}_data.hdf5",
+            None,
+            f"fcnet/{task} with its test losses too",
+            "Aaron Klein and Frank Hutter, 2019",
+        )
+        for task in (
+            "naval_propulsion",
+            "parkinsons_telemonitoring",
+            "protein_structure",
+            "slice_localization",
+        )
+    },
+    "hpolib/lda": Source(
+        _REPOSITORY + "lda_landscape.py",
+        "e1c27803d6542bfb5bffd7156eb1b59220ca002f5d1d67f3b7723220715958a9",
+        "Online LDA on Wikipedia articles",
+        "Hoffman et al., 2010; measured by Snoek et al., 2012",
+    ),
+    "hpolib/logreg": Source(
+        _REPOSITORY + "logreg_analyzer.py",
+        "90a3e386e1c05bd5153346ca7383c54a8b4bcd7bd7c2c296aaa927b44b16c0ae",
+        "Logistic regression on MNIST",
+        "Snoek et al., 2012; HPOlib, Eggenberger et al., 2013",
+    ),
+    "hpolib/svm": Source(
+        _REPOSITORY + "svm_landscape.py",
+        "ea245211d6231ac3a12c3e9b8eec4b6b352d9f0e359265d9e151da5fa5df4d38",
+        "Latent structured SVM on UniProbe DNA motifs",
+        "Miller et al., 2012; measured by Snoek et al., 2012",
+    ),
+}
+
+
+def cache_folder() -> Path:
+    """Return the folder that HPOSCAPE_CACHE names, or else the user's cache folder."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("HPOSCAPE_CACHE") or user_cache_path("hposcape")).expanduser()
+
+
+def cached_path(name: str) -> Path:
+    """Return where the converted scenario is kept."""
+    return cache_folder() / f"{name}.h5"
+
+
+def load(name: str, progress: Progress) -> Landscape:
+    """Return a scenario from the cache, after fetching and converting its source if need be."""
+    target = cached_path(name)
+    if target.exists():
+        try:
+            return read_scenario(target)
+        except InputError as error:
+            raise InputError(f"{error} Delete it to have it made again.") from error
+    from hposcape.scenarios.remote_formats import convert
+
+    source = SOURCES[name]
+    path = cache_folder() / source.file_name
+    if not path.exists():
+        _download(name, source, path, progress)
+    try:
+        landscape = convert(name, path, progress)
+    except InputError as error:
+        raise InputError(f"{path} is not the source of {name}. {error} Replace or delete it.") from error
+    provenance = _provenance(source, path) | dict(landscape.provenance)
+    landscape = dataclasses.replace(landscape, name=name, provenance=provenance)
+    target.parent.mkdir(exist_ok=True)
+    landscape.save(target, overwrite=True)  # another process may have converted it meanwhile
+    return landscape
+
+
+def _provenance(source: Source, path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    altered = source.sha256 not in (None, digest)
+    return {
+        "description": source.description + (" (from a file that differs from the published one)" * altered),
+        "credit": source.credit,
+        "source": source.url,
+        "sha256": digest,
+    }
+
+
+@dataclass
+class _Meter:
+    """The progress bar that pooch expects, reporting kilobytes to a `Progress`."""
+
+    progress: Progress
+    task: str
+    total: int = 0
+    done: int = 0
+
+    def update(self, size: int) -> None:
+        self.done += size
+        self.progress(self.task, self.done // 1000, max(self.total, self.done) // 1000)
+
+    def reset(self) -> None:
+        self.done = 0
+
+    def close(self) -> None:
+        pass
+
+
+def _download(name: str, source: Source, path: Path, progress: Progress) -> None:
+    import pooch
+
+    store = pooch.create(path.parent, "", registry={path.name: source.sha256}, urls={path.name: source.url})
+    meter = _Meter(progress, f"fetching {name} (kB)")
+    try:
+        store.fetch(path.name, downloader=pooch.HTTPDownloader(meter, chunk_size=1 << 18, timeout=20))
+    except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
+        fault = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
+        raise InputError(
+            f"Could not fetch {name} ({fault}). Download {source.url} and put it at {path}; "
+            "the variable HPOSCAPE_CACHE sets that folder."
+        ) from error
