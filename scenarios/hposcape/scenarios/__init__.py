@@ -4,6 +4,20 @@ from hposcape.scenarios.axis import Axis
 from hposcape.scenarios.catalog import Entry, entries, expand, load, names
 from hposcape.scenarios.intervals import Interval
 from hposcape.scenarios.landscape import Landscape
+from hposcape.scenarios.readers import Part, Reading, read
 from hposcape.scenarios.support import InputError
 
-__all__ = ["Axis", "Entry", "InputError", "Interval", "Landscape", "entries", "expand", "load", "names"]
+__all__ = [
+    "Axis",
+    "Entry",
+    "InputError",
+    "Interval",
+    "Landscape",
+    "Part",
+    "Reading",
+    "entries",
+    "expand",
+    "load",
+    "names",
+    "read",
+]

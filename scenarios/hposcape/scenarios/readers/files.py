@@ -1,0 +1,108 @@
+"""Files as tables. Sizes are checked before anything is read."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from hposcape.scenarios.readers.delimited import read_delimited
+from hposcape.scenarios.readers.options import Options
+from hposcape.scenarios.readers.rows import find_header, without_remarks
+from hposcape.scenarios.readers.table import Table
+from hposcape.scenarios.readers.wording import listed
+from hposcape.scenarios.support import InputError
+
+MAX_TABLE_BYTES = 1_000_000_000
+MAX_JSON_BYTES = 200_000_000
+MAX_WORKBOOK_BYTES = 100_000_000
+MAX_PARQUET_VALUES = 200_000_000
+
+_UNREAD = (".pkl", ".pickle", ".joblib", ".npy", ".npz", ".xls", ".ods", ".gz", ".zip", ".bz2", ".xz", ".rds")
+
+
+def read_file(path: Path, options: Options) -> Table:
+    """Read a table, choosing the reader by the file's suffix."""
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD:
+        raise InputError(f"{suffix} files are not read. Save the table as CSV, Parquet, xlsx or JSON Lines.")
+    try:
+        if suffix in (".parquet", ".pq"):
+            return Table(_read_parquet(path), path.name)
+        if suffix in (".xlsx", ".xlsm"):
+            return without_remarks(_read_workbook(path, options.sheet), path.name)
+        encoding = options.encoding or "utf-8-sig"
+        if suffix in (".jsonl", ".ndjson", ".json"):
+            _check_limit(path.stat().st_size, MAX_JSON_BYTES, "bytes of JSON")
+            return Table(_read_json(path.read_text(encoding)), path.name)
+        _check_limit(path.stat().st_size, MAX_TABLE_BYTES, "bytes")
+        return without_remarks(read_delimited(path, encoding), path.name)
+    except UnicodeError as error:
+        raise InputError(
+            f"The file is not {options.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, "
+            "such as --encoding cp1252 or --encoding utf-16."
+        ) from error
+    except (pa.ArrowException, zipfile.BadZipFile, KeyError, SyntaxError, RecursionError) as error:
+        raise InputError(f"The file is truncated, damaged or no {suffix} table: {error}") from error
+    except LookupError as error:
+        raise InputError(f"--encoding: {error}.") from error
+    except OSError as error:
+        raise InputError(f"The file cannot be read: {error.strerror or error}.") from error
+
+
+def _check_limit(size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise InputError(f"The file has {size:,} {unit}; the limit is {limit:,}. Drop columns or split it.")
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        _check_limit(file.metadata.num_rows * file.metadata.num_columns, MAX_PARQUET_VALUES, "values")
+        unpacked = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
+        _check_limit(unpacked, MAX_TABLE_BYTES, "bytes when unpacked")
+        table = file.read().flatten()
+    kept = [name for name in table.column_names if not name.startswith("__index_level_")]
+    return table.select(kept).to_pandas(ignore_metadata=True)
+
+
+def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
+    with zipfile.ZipFile(path) as archive:
+        _check_limit(sum(item.file_size for item in archive.infolist()), MAX_WORKBOOK_BYTES, "bytes unpacked")
+    sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
+    if sheet is None and len(tables) == 1:
+        sheet = tables[0]
+    if sheet not in tables:
+        raise InputError(f"Choose a sheet with --sheet. Those that hold a table: {listed(tables) or 'none'}.")
+    cells = sheets[sheet].fillna("")
+    header = find_header(cells.iloc[:200].astype(str).to_numpy().tolist())
+    return cells.iloc[header + 1 :].set_axis(list(cells.iloc[header]), axis=1)
+
+
+def _read_json(text: str) -> pd.DataFrame:
+    """Read one object a line, a list of objects, or an object of columns. Nested keys are joined by dots."""
+    decoder, values, end = json.JSONDecoder(), [], 0
+    text = text.strip()
+    try:
+        while end < len(text):
+            while text[end].isspace():
+                end += 1
+            value, end = decoder.raw_decode(text, end)
+            values.append(value)
+        return frame_of(values[0] if len(values) == 1 else values)
+    except json.JSONDecodeError as error:
+        raise InputError(f"Line {error.lineno} is no valid JSON: {error.msg}.") from error
+
+
+def frame_of(data: Any) -> pd.DataFrame:
+    """Return a list of records, or a mapping of columns such as ``cv_results_``, as a frame."""
+    if isinstance(data, list) and all(isinstance(record, dict) for record in data):
+        return pd.json_normalize(data)
+    try:
+        return pd.DataFrame(dict(data))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expected one record for each run, or columns of equal length: {error}.") from error

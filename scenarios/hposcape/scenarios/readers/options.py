@@ -1,0 +1,75 @@
+"""What a user may say about a table. Each field is a flag of the command line."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hposcape.scenarios.intervals import Interval
+from hposcape.scenarios.support import InputError, check_choice
+
+EMPTY_MEANINGS = ("none", "inactive", "unfinished")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `read`. docs/reading.md describes them."""
+
+    params: tuple[str, ...] = ()
+    metric: tuple[str, ...] = ()
+    maximize: bool | None = None
+    repeat: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    interval: Interval | None = None
+    log: tuple[str, ...] = ()
+    linear: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    empty: tuple[str, ...] = ()
+    digits: int | None = None
+    keep_constant: bool = False
+    keep_copies: bool = False
+    coverage: float | None = None
+    status: str | None = None
+    budget: str | None = None
+    cost: str | None = None
+    study: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for item in self.empty:
+            check_choice("--empty", item.rpartition("=")[2].lower(), EMPTY_MEANINGS)
+        if self.maximize not in (None, True, False):
+            raise InputError(f"maximize must be True or False; got {self.maximize!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ','; got {self.decimal!r}.")
+        if self.digits is not None and self.digits not in range(1, 18):
+            raise InputError(f"--digits must be a whole number from 1 to 17; got {self.digits!r}.")
+        if self.coverage is not None and not 0 <= self.coverage <= 1:
+            raise InputError(f"--coverage must be a share from 0 to 1; got {self.coverage!r}.")
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Options":
+        """Check keyword arguments. None means not given, and a list of columns may be one text with commas."""
+        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        values: dict[str, Any] = {}
+        for name, value in given.items():
+            check_choice("An option of read", name, defaults)
+            if value is not None:
+                values[name] = _names(value) if defaults[name] == () else value
+        if "interval" in values:
+            values["interval"] = Interval.parse(values["interval"])
+        return cls(**values)
+
+    def flags(self) -> list[str]:
+        """Return the flags that were given."""
+        given = [f.name for f in dataclasses.fields(self) if getattr(self, f.name) != f.default]
+        return ["--minimize or --maximize" if n == "maximize" else f"--{n.replace('_', '-')}" for n in given]
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        return tuple(f"{key}={item}" for key, item in value.items())
+    items = value.split(",") if isinstance(value, str) else [value] if isinstance(value, int) else value
+    return tuple(name for item in items if (name := str(item).strip()))

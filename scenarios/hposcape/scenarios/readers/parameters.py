@@ -1,0 +1,126 @@
+"""The parameter columns as factors, with the meaning of their empty cells."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hposcape.scenarios.readers.cells import EMPTY, is_number
+from hposcape.scenarios.readers.factors import Factor, clean_levels, count_of, merge_roundings, pair
+from hposcape.scenarios.readers.layouts import Layout
+from hposcape.scenarios.readers.options import Options
+from hposcape.scenarios.readers.roles import Roles, find_column
+from hposcape.scenarios.readers.table import Table
+from hposcape.scenarios.readers.wording import counted, show
+from hposcape.scenarios.support import Bools, InputError
+
+
+def read_factor(
+    table: Table, name: str, column: str, scale: str | None = None, digits: int | None = None
+) -> Factor:
+    """Return a column as a factor."""
+    codes, levels = table.levels(column)
+    return Factor.build(name, codes, clean_levels(name, levels, scale, digits), scale)
+
+
+def read_parameters(
+    table: Table, layout: Layout, roles: Roles, options: Options, by: Sequence[Factor]
+) -> tuple[list[Factor], list[str]]:
+    """Return the parameters, and notes on the levels that were changed."""
+    scales: dict[str, str] = {}
+    for scale in ("log", "linear", "categorical"):
+        for name in getattr(options, scale):
+            if scales.setdefault(_parameter(table, layout, roles, f"--{scale}", name), scale) != scale:
+                raise InputError(f"{name!r} is named in more than one of --log, --linear and --categorical.")
+    factors = [read_factor(table, n, c, scales.get(c), options.digits) for n, c in roles.params.items()]
+    notes = []
+    for i, factor in enumerate(factors):
+        others = [level for level in factor.levels if not is_number(level) and level is not EMPTY]
+        if others == ["inf"] and len(factor) > 1 and factor.scale != "categorical":
+            factor = factor.replace_levels([None if level == "inf" else level for level in factor.levels])
+            notes.append(f"{show(factor.name)}=inf is shown as None, the level for no limit")
+        if options.digits is None:
+            factor, merged = merge_roundings(factor, [*by, *factors[:i], *factors[i + 1 :]])
+            if merged:
+                notes.append(
+                    f"{counted(merged, 'level')} of {show(factor.name)} rounded in two ways "
+                    "count once (--digits 17 keeps them apart)"
+                )
+        factors[i] = factor
+    return factors, notes
+
+
+def _parameter(table: Table, layout: Layout, roles: Roles, flag: str, name: str) -> str:
+    column = find_column(table, layout, flag, name)
+    if column not in roles.params.values():
+        raise InputError(f"{flag}: {name!r} is not among the parameters, {', '.join(roles.params)}.")
+    return column
+
+
+def empty_meanings(table: Table, layout: Layout, roles: Roles, options: Options) -> list[str | None]:
+    """Return what --empty says of each parameter."""
+    said = {}
+    for item in options.empty:
+        name, _, meaning = item.rpartition("=")
+        said[_parameter(table, layout, roles, "--empty", name) if name else ""] = meaning.lower()
+    return [said.get(column, said.get("")) for column in roles.params.values()]
+
+
+def settle_empties(
+    factors: list[Factor], meanings: list[str | None], known: bool, by: Sequence[Factor], finished: Bools
+) -> tuple[list[Factor], Bools]:
+    """Turn the empty cells that mean None into that level, and return the rows that lack a parameter.
+
+    Those that stay empty do not apply. `known` says that the source spells None out.
+    """
+    if not any(factor.levels[-1] is EMPTY for factor in factors):
+        return factors, np.zeros_like(finished)
+    lacking = np.all([factor.empty for factor in factors], axis=0) & (len(factors) > 1)
+    if any(meanings) or any((factor.empty & finished & ~lacking).any() for factor in factors):
+        lacking[:] = False  # None everywhere is one cell of the grid, or a branch
+    trusted, settled = finished & ~lacking, list(factors)
+    for i, (factor, meaning) in enumerate(zip(factors, meanings, strict=True)):
+        if factor.levels[-1] is not EMPTY:
+            continue
+        parents = [*by, *factors[:i], *factors[i + 1 :]]
+        if meaning is None and len(factor) > 1 and not (factor.empty & trusted).any():
+            meaning = "inactive" if _conditional(factor, parents, ~lacking) else "unfinished"
+        elif meaning is None:
+            inactive = known or None in factor.levels or _conditional(factor, parents, trusted)
+            meaning = "inactive" if inactive else "none"
+        if meaning == "unfinished":
+            lacking = lacking | factor.empty
+        elif meaning == "none":
+            settled[i] = factor.replace_levels([*factor.levels[:-1], None])
+    return settled, lacking
+
+
+def _conditional(factor: Factor, parents: Sequence[Factor], rows: Bools) -> bool:
+    """Tell whether another column decides where this one is empty, which in a grid none does."""
+    empty = factor.empty[rows]
+    for parent in parents:
+        continuous = parent.numeric and 2 * len(parent) > len(empty)
+        codes = (parent.empty if continuous else parent.codes)[rows]
+        if empty.any() and not np.isin(codes[empty], codes[~empty]).any():
+            return True
+    return False
+
+
+def set_aside_labels(factors: list[Factor]) -> tuple[list[Factor], list[str]]:
+    """Drop what tools log among the parameters but nobody tuned: a run's name, or a copy of another column."""
+    kept: list[Factor] = []
+    left_out = []
+    several = sum(len(factor) > 1 for factor in factors) > 1
+    for factor in factors:
+        rows, plain = len(factor.codes), len(factor) > 1 and factor.levels[-1] is not EMPTY
+        if several and len(factor) == rows > 8 and all(isinstance(level, str) for level in factor.levels):
+            left_out.append(f"{show(factor.name)}, which names each run")
+        elif plain and 3 * len(factor) <= rows and (twin := _twin(factor, kept)):
+            left_out.append(f"{show(factor.name)}, which follows {show(twin.name)} (--params keeps it)")
+        else:
+            kept.append(factor)
+    return kept, left_out
+
+
+def _twin(factor: Factor, others: Sequence[Factor]) -> Factor | None:
+    alike = (other for other in others if len(other) == len(factor) and other.levels[-1] is not EMPTY)
+    return next((other for other in alike if count_of(pair(other.codes, factor.codes)) == len(factor)), None)

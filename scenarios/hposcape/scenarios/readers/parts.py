@@ -1,0 +1,171 @@
+"""One branch as a `Part`: its samples, its best, and a landscape if it is a grid."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hposcape.scenarios.intervals import Interval, bounds, moments
+from hposcape.scenarios.landscape import Landscape
+from hposcape.scenarios.limits import check_size
+from hposcape.scenarios.readers.branches import COVERAGE, grid_size, is_grid
+from hposcape.scenarios.readers.cells import EMPTY
+from hposcape.scenarios.readers.factors import Factor, combine, count_of
+from hposcape.scenarios.readers.next_grid import grid_around
+from hposcape.scenarios.readers.options import Options
+from hposcape.scenarios.readers.outcomes import State
+from hposcape.scenarios.readers.reading import Part
+from hposcape.scenarios.readers.repeats import place_repeats
+from hposcape.scenarios.readers.roles import Roles
+from hposcape.scenarios.readers.stored import describe_repeats, find_best, parameter_of
+from hposcape.scenarios.readers.trials import Trials
+from hposcape.scenarios.readers.wording import counted, describe
+from hposcape.scenarios.support import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """The configurations that were tried, in C order. `rows` holds one row of the trials for each."""
+
+    trials: Trials
+    rows: Ints
+    losses: Floats
+    seconds: Floats | None
+    paired: bool
+    set_aside: Ints
+
+    def configuration(self, position: int) -> dict[str, Any]:
+        """Return the parameters that apply to a configuration."""
+        levels = {f.name: f.levels[f.codes[self.rows[position]]] for f in self.trials.factors}
+        return {name: level for name, level in levels.items() if level is not EMPTY}
+
+
+def measure(trials: Trials, roles: Roles) -> Measurements:
+    """Arrange the finished runs, of which there must be one, as configurations by repeats."""
+    cells = combine(trials.factors, len(trials))
+    rows = np.empty(count_of(cells), int)
+    rows[cells] = np.arange(len(trials))
+    done = trials.states == State.FINISHED
+    labels = combine(trials.labels, len(trials))[done] if trials.labels else None
+    values = trials.values[done]
+    slots, paired = place_repeats(cells[done], labels, values)
+    shape = (len(rows), count_of(slots), values.shape[1])
+    check_size(shape[:1], shape[1] * shape[2])
+
+    def arrange(numbers: Floats) -> Floats:
+        table = np.full(shape, np.nan)
+        table[cells[done], slots] = numbers
+        return table.reshape(len(rows), -1)
+
+    losses = arrange(-values if roles.maximize else values)
+    timed = trials.seconds is not None and not np.isnan(trials.seconds).all()
+    seconds = arrange(trials.seconds[done, None]) if timed and trials.seconds is not None else None
+    troubled = np.zeros(len(rows), bool)
+    troubled[cells[np.isnan(trials.values).any(axis=1) & (trials.states <= State.FAILED)]] = True
+    set_aside = _incomparable(losses, troubled, paired, roles.all_splits)
+    losses[set_aside] = np.nan
+    return Measurements(trials, rows, losses, seconds, paired, set_aside)
+
+
+def _incomparable(losses: Floats, troubled: Bools, paired: bool, all_splits: bool) -> Ints:
+    """Return the configurations whose mean must not count, because they lack repeats.
+
+    One whose repeats failed never leads, and with `all_splits` never counts. One that merely lacks some paired
+    repeats leads only if it also does on the repeats that it has.
+    """
+    count, mean, _ = moments(losses)
+    usual = count.max() - np.bincount(count[count > 0])[::-1].argmax()
+    full = max(usual, np.median(count[~troubled & (count > 0)]) if count[~troubled].any() else count.max())
+    short = (count > 0) & (count < full)
+    rivals = np.flatnonzero(count >= full)
+    rival = rivals[np.argmin(mean[rivals])]
+    leading = short & (mean <= mean[rival])
+    with np.errstate(invalid="ignore"):
+        behind = paired & (np.nansum(losses[leading] - losses[rival], axis=1) > 0)
+    leading[leading] = troubled[leading] | behind
+    return np.flatnonzero(leading | (short & troubled & all_splits))
+
+
+def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Roles, options: Options) -> Part:
+    """Return a branch with its landscape, or with the reason why it has none and a grid that would give one."""
+    active = [factor for factor in trials.factors if factor.levels != (EMPTY,)]
+    alone = not label and grid_size(trials) == 1
+    varying = [factor for factor in active if len(factor) > 1 or options.keep_constant or alone]
+    facts: dict[str, Any] = {
+        "label": label,
+        "group": {factor.name: factor.levels[0] for factor in trials.by},
+        "parameters": tuple(parameter_of(factor.axis()) for factor in varying),
+        "fixed": {f.name: f.levels[0] for f in active if not any(f is other for other in varying)},
+        "configurations": grid_size(trials),
+    }
+    if not (trials.states == State.FINISHED).any():
+        tried = count_of(combine(trials.factors, len(trials)))
+        return Part(**facts, tried=tried, measured=0, repeats="none", best=None, reason="No run finished.")
+    found = measure(trials, roles)
+    counts = (~np.isnan(found.losses)).sum(axis=1)
+    interval, notes = _interval(counts, options)
+    mean, lower, upper = bounds(found.losses, interval)
+    noise = None if interval.method == "none" else (lower, upper)
+    best = find_best(mean, noise, found.configuration, roles.maximize)
+    if found.set_aside.size:
+        notes.append(
+            f"taken as not measured, since a mean over fewer repeats may lead by luck: "
+            f"{counted(len(found.set_aside), 'configuration')} with failed or missing repeats, such as "
+            f"{describe(found.configuration(int(found.set_aside[0])))}"
+        )
+    repeats = describe_repeats(counts, found.paired, _origin(trials, roles), interval)
+    facts |= {"tried": len(counts), "measured": int((counts > 0).sum()), "repeats": repeats, "best": best}
+    if varying and is_grid(trials, options.coverage):
+        return Part(**facts, notes=tuple(notes), landscape=_landscape(found, varying, interval, roles))
+    grid = grid_around(best.configuration, trials.factors, constants, roles, int(counts.max()), found.paired)
+    return Part(
+        **facts, notes=tuple(notes), reason=_reason(trials, facts["measured"], options), next_grid=grid
+    )
+
+
+def _interval(counts: Ints, options: Options) -> tuple[Interval, list[str]]:
+    repeated, measured = int((counts > 1).sum()), int((counts > 0).sum())
+    if options.interval or 2 * repeated >= measured:
+        return options.interval or Interval("student"), []
+    note = f"only {repeated:,} of {measured:,} configurations have repeats, too few for intervals"
+    return Interval("none"), [f"{note} (--interval student uses them)"] if repeated else []
+
+
+def _origin(trials: Trials, roles: Roles) -> str:
+    origins = [f"column {label.name}" for label in trials.labels if len(label) > 1]
+    if len(roles.values) > 1:
+        origins.append(f"columns {roles.values[0]} {'to' if roles.values[2:] else 'and'} {roles.values[-1]}")
+    return f" ({' and '.join(origins) or 'unlabelled rows'})"
+
+
+def _landscape(found: Measurements, factors: list[Factor], interval: Interval, roles: Roles) -> Landscape:
+    shape, repeats = [len(factor) for factor in factors], found.losses.shape[1]
+    check_size(shape, repeats)
+    where = tuple(factor.codes[found.rows] for factor in factors)
+
+    def spread(table: Floats) -> Floats:
+        grid = np.full((*shape, repeats), np.nan)
+        grid[where] = table
+        return grid
+
+    return Landscape.from_samples(
+        [factor.axis() for factor in factors], spread(-found.losses if roles.maximize else found.losses),
+        found.paired, interval=interval, cost=None if found.seconds is None else spread(found.seconds),
+        metric=roles.metric, maximize=roles.maximize,
+    )  # fmt: skip
+
+
+def _reason(trials: Trials, measured: int, options: Options) -> str:
+    size = grid_size(trials)
+    if size == 1:
+        return "There is one configuration, so there is no shape to test."
+    if any(factor.levels[-1] is EMPTY and len(factor) > 1 for factor in trials.factors):
+        return (
+            f"This search is no grid: its {counted(measured, 'finished configuration')} set different "
+            "parameters, and too few of them are neighbours in one branch for a test of shape."
+        )
+    return (
+        f"This search is no grid: {measured:,} of the {counted(size, 'combination')} of its levels finished. "
+        f"Tests of shape compare neighbours, and need at least {options.coverage or COVERAGE:.0%} of the grid, "
+        "with levels that recur (--coverage sets the share)."
+    )

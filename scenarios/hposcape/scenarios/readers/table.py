@@ -1,0 +1,149 @@
+"""A table from any source, with columns that are found by name and read as numbers or levels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from hposcape.scenarios.readers.cells import AMBIGUOUS, EMPTY, decimal_mark, is_number, parse_level
+from hposcape.scenarios.readers.wording import listed, show
+from hposcape.scenarios.support import Floats, InputError, Ints, nearest_hint
+
+_SAMPLE = 500
+
+
+class Table:
+    """Named columns of raw cells.
+
+    Attributes
+    ----------
+    left_out
+        What the file's reader skipped.
+    format, directions, empty
+        What a live object knows of itself: its kind, whether each objective column is maximized, and the meaning of
+        an empty parameter.
+    """
+
+    def __init__(self, frame: pd.DataFrame, name: str, left_out: Sequence[str] = ()) -> None:
+        names = [" ".join(str(column).split()) for column in frame.columns]
+        self._repeated = {name for name, count in Counter(names).items() if count > 1}
+        self.frame = frame.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]
+        self.name, self.left_out = name, list(left_out)
+        self.format: str | None = None
+        self.directions: dict[str, bool] = {}
+        self.empty: str | None = None
+        self.decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns, without a saved index."""
+        return [name for name in self.frame.columns if name and not name.startswith("Unnamed: ")]
+
+    def get(self, *names: str) -> str | None:
+        """Return the first of these columns that exists, in any case of letters."""
+        columns = self.columns
+        folded = {column.casefold(): column for column in columns}
+        for name in (" ".join(name.split()) for name in names):
+            if found := name if name in columns else folded.get(name.casefold()):
+                return found
+        return None
+
+    def find(self, flag: str, name: str) -> str:
+        """Return the column that a flag names."""
+        if column := self.get(name):
+            return column
+        raise InputError(
+            f"{flag}: there is no column {name!r}.{nearest_hint(name, self.columns)} "
+            f"The columns are {listed(self.columns, 40)}."
+        )
+
+    def cells(self, column: str) -> pd.Series:
+        """Return a column whose name must be unambiguous."""
+        if column in self._repeated:
+            raise InputError(f"Several columns are named {column!r}; rename all but one.")
+        return self.frame[column]
+
+    def distinct(self, column: str) -> tuple[Ints, list[Any]]:
+        """Return each row's position in the list of distinct raw cells, and that list. Empty is ``""``."""
+        cells = self.frame[column]
+        codes, values = pd.factorize(cells.map(_text) if cells.dtype == object else cells)
+        found = values.tolist()
+        return (
+            (np.where(codes < 0, len(found), codes.astype(int)), [*found, ""])
+            if codes.min() < 0
+            else (codes, found)
+        )
+
+    def levels(self, column: str) -> tuple[Ints, list[Any]]:
+        """Return `distinct`, with each raw cell parsed. Two cells may spell the same level."""
+        self.cells(column)
+        codes, cells = self.distinct(column)
+        mark = self._mark(column, cells)
+        return codes, [parse_level(cell, mark) for cell in cells]
+
+    def numbers(self, column: str) -> Floats:
+        """Return a column of results. An empty cell, or a word such as ``failed``, is NaN."""
+        cells = self.cells(column)
+        if cells.dtype.kind in "fiub":
+            return cells.to_numpy(dtype=float, na_value=np.nan)
+        if cells.dtype != object and self._mark(column, cells.iloc[:_SAMPLE].tolist()) == ".":
+            try:
+                return pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            except pa.ArrowException:
+                pass  # some cell has another spelling
+        codes, levels = self.levels(column)
+        for position, level in enumerate(levels):
+            if isinstance(level, tuple) or (isinstance(level, str) and _looks_numeric(level)):
+                raise InputError(
+                    f"Column {column!r} must hold numbers, but data row {np.argmax(codes == position) + 1} "
+                    f"has {show(level)!r}. Correct that cell, or empty it if the run failed."
+                )
+        return np.array([level if isinstance(level, int | float) else np.nan for level in levels], float)[
+            codes
+        ]
+
+    def _mark(self, column: str, cells: list[Any]) -> str:
+        """Return the decimal mark of a column: the user's, its own, or that of the table's other columns."""
+        if self.decimal:
+            return self.decimal
+        own = decimal_mark(cells[:_SAMPLE])
+        if own == "." or not any(isinstance(cell, str) and set(cell) & set(".,") for cell in cells):
+            return "."
+        mark = decimal_mark(self.frame.iloc[:50].to_numpy(dtype=object).ravel()) or own
+        if own == "," and any(isinstance(cell, str) and cell.startswith("0,") for cell in cells):
+            return own
+        doubtful = next((cell for cell in cells if isinstance(cell, str) and AMBIGUOUS.fullmatch(cell)), None)
+        if mark is None and doubtful:
+            raise InputError(
+                f"In column {column!r}, the comma of {doubtful!r} may mark decimals or thousands. "
+                "Give the decimal mark: --decimal , or --decimal ."
+            )
+        return mark or "."
+
+    def looks_measured(self, column: str) -> bool:
+        """Tell whether a column holds numbers with more digits than anyone types."""
+        levels = [
+            parse_level(cell, self.decimal or ".") for cell in self.frame[column].iloc[:_SAMPLE].dropna()
+        ]
+        numbers = [level for level in levels if level is not EMPTY]
+        return all(map(is_number, numbers)) and any(x % 1 and float(f"{x:.4g}") != x for x in numbers)
+
+
+def _looks_numeric(text: str) -> bool:
+    """Tell a mistyped number from the name of an error, such as ``#DIV/0!`` or ``exit code 137``."""
+    return any(char.isdigit() for char in text[:3])
+
+
+def _text(cell: Any) -> Any:
+    """Spell a cell of a mixed column, since lists cannot be hashed and True would pass for 1."""
+    if isinstance(cell, np.ndarray):
+        cell = cell.tolist()
+    if cell is None or isinstance(cell, str | float):
+        return cell
+    return str(cell)
