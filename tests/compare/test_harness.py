@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hposcape.experiments.harness import run_optimizer
-from hposcape.experiments.lookup import Lookup, Table
+from hposcape.experiments.lookup import Lookup, Table, evaluator
 from hposcape.experiments.problems import as_problem, find_problems
 from hposcape.optimizers import Budget
 from hposcape.optimizers.designs import RandomSearch
@@ -55,16 +55,18 @@ def ragged():
 
 
 def test_visits_go_round_the_measured_repeats(ragged):
-    lookup = Lookup(Table(ragged), 0)
+    lookup = Lookup(ragged)
     for cell in np.ndindex(ragged.shape):
         stored = sorted(ragged.samples[cell][~np.isnan(ragged.samples[cell])]) or [math.inf]
         assert sorted(lookup(cell) for _ in stored) == stored
 
 
-def test_batches_equal_single_lookups(ragged):
+def test_batches_and_single_lookups_draw_as_the_harness_does(ragged):
     cells = np.random.default_rng(1).integers(ragged.shape, size=(1000, 3))
-    single, batched = Lookup(Table(ragged), 7), Lookup(Table(ragged), 7)
-    assert batched.batch(cells).tolist() == [single(tuple(cell)) for cell in cells.tolist()]
+    single, batched = Lookup(ragged, 7), Lookup(ragged, 7)
+    evaluate = evaluator(Table(ragged), 7)
+    expected = [evaluate(flat, 0)[0] for flat in np.ravel_multi_index(cells.T, ragged.shape).tolist()]
+    assert batched.batch(cells).tolist() == [single(tuple(cell)) for cell in cells.tolist()] == expected
     with pytest.raises(InputError, match=r"Row 1 of cells, \[0, 4, 0\]"):
         batched.batch([[0, 0, 0], [0, 4, 0]])
     with pytest.raises(InputError, match="within"):
@@ -73,10 +75,8 @@ def test_batches_equal_single_lookups(ragged):
 
 def test_first_draws_are_uniform_and_independent_between_cells():
     table = Table(Landscape.from_samples(X, np.tile(np.arange(3.0), (4, 1))))
-    lookups = [Lookup(table, seed) for seed in range(2700)]
-    counts = np.bincount(
-        [int(9 * each((0,)) + 3 * each((1,)) + each((2,))) for each in lookups], minlength=27
-    )
+    lookups = [evaluator(table, seed) for seed in range(2700)]
+    counts = np.bincount([int(9 * f(0, 0)[0] + 3 * f(1, 0)[0] + f(2, 0)[0]) for f in lookups], minlength=27)
     assert 65 < counts.min() <= counts.max() < 135
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hposcape.experiments.comparison_result import Comparison as Comparison
     from hposcape.experiments.harness import Trace as Trace
     from hposcape.experiments.harness import run_optimizer as run_optimizer
+    from hposcape.experiments.lookup import Lookup as Lookup
     from hposcape.experiments.meta_study.results import MetaStudy as MetaStudy
     from hposcape.experiments.meta_study.study import meta as meta
     from hposcape.experiments.runner import Execution as Execution
@@ -24,6 +25,7 @@ _EXPORTS = {
     "compare": "comparison",
     "Comparison": "comparison_result",
     "Trace": "harness",
+    "Lookup": "lookup",
     "run_optimizer": "harness",
     "CollectResult": "collecting.result",
     "Grid": "collecting.grid",

@@ -95,9 +95,8 @@ def _recipes(optimizers: Sequence[OptimizerLike] | Mapping[str, OptimizerLike]) 
     if isinstance(optimizers, Mapping):
         recipes = [get(optimizer).configured({}, str(label)) for label, optimizer in optimizers.items()]
     else:
-        recipes = [
-            get(each) for each in (optimizers if isinstance(optimizers, list | tuple) else [optimizers])
-        ]
+        listed: Any = optimizers if isinstance(optimizers, list | tuple) else [optimizers]
+        recipes = [get(each) for each in listed]
     if not recipes:
         raise InputError("Give at least one optimizer.")
     name, count = Counter(recipe.name for recipe in recipes).most_common(1)[0]
@@ -130,7 +129,8 @@ def _description(recipe: Recipe) -> dict[str, Any]:
     """Name the factory and its settings. An object that is no JSON value stands as its type and repr."""
     factory, settings = recipe.factory, dict(recipe.settings)
     if isinstance(factory, partial):
-        factory, settings = factory.func, {**factory.keywords, **settings}
+        settings = {**factory.keywords, **settings}
+        factory = factory.func
     described = {"class": getattr(factory, "__qualname__", type(factory).__qualname__), "settings": settings}
     return dict(json.loads(json.dumps(described, default=lambda each: re.sub(r" at 0x\w+", "", repr(each)))))
 
@@ -188,7 +188,7 @@ def _summarize(runs: list[Run], budget: Budget, rank_by: str, verdicts: Mapping[
         for row in grouped.values()
     ]
     overall, each = scoring.score_all(samples, steps)
-    scores, block = scoring.block_scores(samples)
+    scores, block = scoring.block_scores(scoring.merits_of(samples))
     return Comparison(
         runs=len(runs),
         seeds=runs[-1].seed + 1,
@@ -222,7 +222,7 @@ def _notes(runs: Sequence[Run], optimizers: int, blocks: int) -> tuple[str, ...]
     notes = []
     pairs = optimizers * (optimizers - 1) // 2
     if pairs and math.log2(2 * pairs / ALPHA) > blocks:
-        notes.append(f"{blocks} blocks are too few for any of {pairs} corrected tests to reject.")
+        notes.append("With so few seeds or scenarios, no difference can be significant.")
     if all(run.optimizer != scoring.BASELINE for run in runs):
         notes.append(f"Add the optimizer {scoring.BASELINE} to get speed-ups.")
     if empty := sum(run.trace is not None and not len(run.trace.loss) for run in runs):

@@ -16,7 +16,7 @@ from hposcape.experiments.problems import Evaluate, Problem, ProblemLike, TableP
 from hposcape.optimizers import Budget, Optimizer, OptimizerLike
 from hposcape.optimizers.designs import RandomSearch
 from hposcape.optimizers.incumbent import Incumbent
-from hposcape.optimizers.loop import MAX_EVALUATIONS, drive, recommended
+from hposcape.optimizers.loop import MAX_EVALUATIONS, check_count, drive, recommended
 from hposcape.scenarios.support import Bools, Floats, InputError, Ints, Record, evidence
 
 
@@ -80,6 +80,11 @@ def optimizer_seed(problem: str, seed: int) -> int:
     return zlib.crc32(f"{seed} {problem}".encode()) >> 1
 
 
+def noise_seed(problem: str, seed: int) -> list[int]:
+    """Return the seed of a run's draws, which is the same for every optimizer."""
+    return [seed, zlib.crc32(problem.encode())]
+
+
 def expected_evaluations(problem: Problem, budget: Budget) -> int:
     """Return about how many full evaluations fit the budget, after checking that it suits the problem."""
     count = budget.evaluations or math.inf
@@ -108,8 +113,9 @@ def run_optimizer(
     (50, True)
     """
     task, limit = as_problem(problem), budget if isinstance(budget, Budget) else Budget(budget)
+    check_count("seed", seed, 2**32 - 1, least=0)
     own_seed = optimizer_seed(task.name, seed)
-    evaluate = task.evaluator([seed, zlib.crc32(task.name.encode())])
+    evaluate = task.evaluator(noise_seed(task.name, seed))
     searcher = optimizers.get(optimizer).build(task.space, own_seed, expected_evaluations(task, limit))
     locate: Any = task.locate
     incumbent: Incumbent[Any] = Incumbent()

@@ -1,6 +1,12 @@
-"""Noisy look-ups in a landscape's stored repeats."""
+"""Noisy look-ups in a landscape's stored repeats.
 
-from collections.abc import Sequence
+The seed and the cell fix the repeat that a first visit gets, and later visits go round the others. So under
+one seed every optimizer sees the same value on its k-th visit to a cell, whatever its path.
+"""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +27,7 @@ class Table:
     """
 
     def __init__(self, landscape: Landscape) -> None:
-        self.shape, self.cells, self.repeats = landscape.shape, landscape.size, landscape.repeats
+        self.cells, self.repeats = landscape.size, landscape.repeats
         shares = fidelity_shares(Space(landscape.axes, fidelity=landscape.fidelity))
         rungs = list(zip((*landscape.rungs, landscape), shares, strict=True))
         losses = np.concatenate([self._rows(r.loss if r.samples is None else r.samples) for r, _ in rungs])
@@ -34,7 +40,6 @@ class Table:
         self.losses, self.costs = losses.ravel(), costs.ravel()
         self.counts = np.maximum(self.repeats - missing.sum(axis=1), 1).astype(np.int32)
         self.top = len(rungs) - 1
-        self.index = np.arange(self.cells, dtype=np.int32).reshape(self.shape)
         self.mean_cost = float(costs[-self.cells :].mean())
 
     def _rows(self, values: Floats) -> Floats:
@@ -47,63 +52,75 @@ class Table:
         return self._rows(np.where(known, rung.cost, rung.cost[known].mean()))
 
 
-class Lookup:
-    """The evaluations of one run: each returns one stored repeat.
+def _first_turn(seed: int | Sequence[int]) -> Callable[[Any], Any]:
+    """Return a seeded hash of a cell's position, or of an array of them: a random quadratic."""
+    a, b, c = (np.random.SeedSequence(seed).generate_state(3) % PRIME).tolist()
+    return lambda flat: ((a * flat + b) % PRIME * flat + c) % PRIME
 
-    The seed and the cell fix the repeat that a first visit gets, and later visits go round the others. So
-    under one seed every optimizer sees the same value on its k-th visit to a cell, whatever its path.
+
+def evaluator(table: Table, seed: int | Sequence[int]) -> Callable[[int, int], tuple[float, float]]:
+    """Return one run's function from a cell's position in C order and a rung to a loss and its cost.
+
+    It is made in constant time, as a run visits few of a table's cells.
+    """
+    first_turn, turns = _first_turn(seed), dict[int, int]()
+    losses, costs, counts = table.losses.data, table.costs.data, table.counts.data
+    cells, repeats = table.cells, table.repeats
+
+    def evaluate(flat: int, rung: int) -> tuple[float, float]:
+        row = rung * cells + flat
+        turn = turns.get(row) or first_turn(flat)
+        turns[row] = turn + 1
+        position = row * repeats + turn % counts[row]
+        return losses[position], costs[position]
+
+    return evaluate
+
+
+class Lookup:
+    """A landscape as a noisy function of level indexes, for loops of your own. It draws as the harness does.
 
     Examples
     --------
     >>> from hposcape.scenarios import Axis
-    >>> table = Table(Landscape.from_samples([Axis("x", [1, 2])], [[1.0, 1.5], [2.0, 2.5]]))
-    >>> lookup = Lookup(table, seed=0)
+    >>> lookup = Lookup(Landscape.from_samples([Axis("x", [1, 2])], [[1.0, 1.5], [2.0, 2.5]]), seed=0)
     >>> sorted([lookup((1,)), lookup((1,))]), sorted(lookup.batch([[0], [0]]).tolist())
     ([2.0, 2.5], [1.0, 1.5])
     """
 
-    def __init__(self, table: Table, seed: int | Sequence[int]) -> None:
-        self._table = table
-        self._hash = tuple((np.random.SeedSequence(seed).generate_state(3) % PRIME).tolist())
-        self._visits = np.zeros(len(table.counts), dtype=np.int32).data
-        self._losses, self._costs = table.losses.data, table.costs.data
-        self._counts, self._index = table.counts.data, table.index.data
-        self._cells, self._repeats, self._top = table.cells, table.repeats, table.top
+    def __init__(self, landscape: Landscape, seed: int | Sequence[int] = 0) -> None:
+        table, flat = (
+            Table(dataclasses.replace(landscape, fidelity=None, rungs=())),
+            np.arange(landscape.size),
+        )
+        starts, counts = flat[:, None] * table.repeats, table.counts[:, None]
+        following = starts + np.arange(1, table.repeats + 1) % counts
+        cursor = starts + _first_turn(seed)(flat[:, None]) % counts
+        self.shape = landscape.shape
+        self._index = flat.astype(np.int32).reshape(self.shape).data
+        self._cursor = cursor.astype(np.int32).ravel().data  # each cell's next place in the losses
+        self._following = following.astype(np.int32).ravel().data
+        self._losses = table.losses.data
 
     def __call__(self, cell: tuple[int, ...]) -> float:
-        """Return a loss for the cell with these level indexes, at the highest fidelity."""
+        """Return one stored repeat of the cell with these level indexes."""
         try:
             flat = self._index[cell]
         except (IndexError, TypeError, NotImplementedError):
-            raise InputError(
-                f"cell must be a tuple of indexes within {self._table.shape}; got {cell!r}."
-            ) from None
-        return self._losses[self._draw(flat, self._top)]
-
-    def evaluate(self, flat: int, rung: int) -> tuple[float, float]:
-        """Return the loss and the cost of one repeat, given a cell's position in C order and a rung."""
-        position = self._draw(flat, rung)
-        return self._losses[position], self._costs[position]
+            raise InputError(f"cell must be a tuple of indexes within {self.shape}; got {cell!r}.") from None
+        position = self._cursor[flat]
+        self._cursor[flat] = self._following[position]
+        return self._losses[position]
 
     def batch(self, cells: ArrayLike) -> Floats:
         """Return what calling with each row of level indexes, in turn, would."""
         from hposcape.experiments.lookup_kernel import draw_rows
 
-        table, rows = self._table, np.asarray(cells)
-        if rows.ndim != 2 or rows.shape[1] != len(table.shape) or rows.dtype.kind not in "iu":
-            raise InputError(f"cells must be integers with shape (n, {len(table.shape)}); got {rows.shape}.")
-        losses = np.empty(len(rows))
-        arrays = table.losses, table.counts, np.asarray(self._visits)
-        wrong = draw_rows(
-            np.ascontiguousarray(rows, dtype=np.int64), np.array(table.shape), *arrays, self._hash, losses
-        )
+        rows = np.asarray(cells)
+        if rows.ndim != 2 or rows.shape[1] != len(self.shape) or rows.dtype.kind not in "iu":
+            raise InputError(f"cells must be integers with shape (n, {len(self.shape)}); got {rows.shape}.")
+        state = (np.asarray(view) for view in (self._cursor, self._following, self._losses))
+        losses, wrong = draw_rows(np.ascontiguousarray(rows, dtype=np.int64), np.array(self.shape), *state)
         if wrong >= 0:
-            raise InputError(f"Row {wrong} of cells, {rows[wrong].tolist()}, is outside {table.shape}.")
+            raise InputError(f"Row {wrong} of cells, {rows[wrong].tolist()}, is outside {self.shape}.")
         return losses
-
-    def _draw(self, flat: int, rung: int) -> int:
-        a, b, c = self._hash
-        row = rung * self._cells + flat
-        visit = self._visits[row]
-        self._visits[row] = visit + 1
-        return row * self._repeats + (((a * flat + b) * flat + c) % PRIME + visit) % self._counts[row]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hposcape import scenarios
-from hposcape.experiments.lookup import Lookup, Table
+from hposcape.experiments.lookup import Table, evaluator
 from hposcape.optimizers.loop import locate_values
 from hposcape.optimizers.minimization import box
 from hposcape.oracles import functions
@@ -78,7 +78,7 @@ class TableProblem:
         """Return a fingerprint of everything that a run's result depends on."""
         digest = hashlib.sha256(repr(self.space).encode())
         for array in (self.table.losses, self.table.costs, self._tied):
-            digest.update(array)
+            digest.update(array.data)
         return digest.hexdigest()[:16]
 
     def locate(self, configuration: Configuration) -> tuple[int, int]:
@@ -100,7 +100,7 @@ class TableProblem:
 
     def evaluator(self, seed: Sequence[int]) -> Evaluate:
         """Return the function from (key, rung) to (loss, seconds) for one run."""
-        return Lookup(self.table, seed).evaluate
+        return evaluator(self.table, seed)
 
     def regret(self, keys: Sequence[int]) -> Floats:
         """Return each key's mean loss above the optimum; for a failed cell, that of the worst finite one."""

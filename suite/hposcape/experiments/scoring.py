@@ -96,14 +96,18 @@ class Sample:
         self.cpu_seconds = [run.trace.cpu_seconds for run in runs if run.trace]
 
 
-def block_scores(samples: Sequence[Mapping[str, Sample]]) -> tuple[Floats, str]:
+def merits_of(samples: Sequence[Mapping[str, Sample]]) -> Floats:
+    """Return what is ranked, with shape (scenarios, optimizers, seeds)."""
+    return np.array([[sample.merit for sample in row.values()] for row in samples])
+
+
+def block_scores(merits: Floats) -> tuple[Floats, str]:
     """Return log scores with a row for each block and a column for each optimizer, and what a block is.
 
     With ten scenarios or more, each is a block, and a verdict speaks of scenarios like these. With fewer, a
     test over scenarios has next to no power, so each (scenario, seed) is one, and it speaks of these alone.
     """
-    merits = np.array([[sample.merit for sample in row.values()] for row in samples])
-    if len(samples) >= SCENARIOS_AS_BLOCKS:
+    if len(merits) >= SCENARIOS_AS_BLOCKS:
         return np.log10(merits.mean(axis=2)), "scenario"
     return np.log10(np.concatenate(merits.transpose(0, 2, 1))), "run"
 
@@ -114,8 +118,9 @@ def score_all(
     """Return each optimizer's score over all scenarios, and on each. Scenarios weigh the same."""
     names = list(samples[0])
     weights = statistics.resampling_weights(len(samples[0][names[0]].merit))
-    ranks = [statistics.mean_ranks(block_scores([row])[0]) for row in samples]
-    overall_ranks = statistics.mean_ranks(block_scores(samples)[0])
+    merits = merits_of(samples)
+    ranks = [statistics.mean_ranks(each.T) for each in merits]
+    overall_ranks = statistics.mean_ranks(block_scores(merits)[0])
     overall: dict[str, Score] = {}
     each: list[dict[str, Score]] = [{} for _ in samples]
     for name in sorted(names, key=lambda name: name != BASELINE):
