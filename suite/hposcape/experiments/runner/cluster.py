@@ -3,6 +3,7 @@
 So time-outs, crashes and thread limits are handled as they are locally, and no task can harm the cluster.
 """
 
+import logging
 import math
 import queue
 import threading
@@ -25,12 +26,21 @@ _idle: dict[LocalPool, tuple[str, threading.Timer]] = {}
 """On a Dask worker: the processes that wait for a chunk, with their run and the timer that ends them."""
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()  # a client that is left half open holds up the interpreter's exit
+            raise
+
+
 class ClusterPool:
     """A connection to a Dask scheduler. Dask itself reruns the chunks of a worker that is lost."""
 
     def __init__(self, address: str, timeout: float | None) -> None:
         try:
-            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client = _Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from error
         self._address, self._timeout, self._run = address, timeout, uuid.uuid4().hex
@@ -49,8 +59,9 @@ class ClusterPool:
 
     def submit(self, job: Job, chunk: Chunk) -> None:
         """Submit a chunk. The job is a task of its own, which Dask sends once a worker and can restore."""
-        if self._job is None or self._job.key != f"job-{job.name}":
-            self._job = self._client.submit(Job, job.name, job.function, job.paths, key=f"job-{job.name}")
+        key = f"job-{self._run}{job.name}"
+        if self._job is None or self._job.key != key:
+            self._job = self._client.submit(Job, job.name, job.function, job.paths, key=key)
         future = self._client.submit(_run_chunk, self._run, self._job, *chunk, self._timeout, pure=False)
         self._chunks[future] = chunk
         future.add_done_callback(self._ended.put)
@@ -74,11 +85,15 @@ class ClusterPool:
 
     def close(self) -> None:
         """End the idle processes of this run. The busy ones end when they see their chunk cancelled."""
+        log = logging.getLogger("distributed.client")
+        disabled = log.disabled
         try:
             if self._client.status == "running":
                 self._client.run(_end_run, self._run, on_error="ignore")
         finally:
+            log.disabled = True  # Dask logs a traceback when its attempt to reconnect is cut short
             self._client.close()
+            log.disabled = disabled
 
     def _lost(self) -> ConnectionError:
         return ConnectionError(f"Lost the Dask scheduler at {self._address}. A rerun does what is missing.")

@@ -1,8 +1,8 @@
 """What is sent to a worker, and what a pool of workers offers."""
 
+import hashlib
 import pickle
 import sys
-import uuid
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +30,8 @@ class Job:
     def of(cls, function: Callable[[Any], Any], by_value: Collection[str]) -> "Job":
         """Pack a function for the workers."""
         paths = tuple(str(Path(path).absolute()) for path in sys.path)
-        return cls(uuid.uuid4().hex, pack(function, by_value), paths)
+        packed = pack(function, by_value)
+        return cls(hashlib.sha256(packed).hexdigest(), packed, paths)
 
 
 class Chunk(NamedTuple):

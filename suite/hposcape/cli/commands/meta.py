@@ -1,0 +1,74 @@
+"""``hposcape meta``."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hposcape.cli.output import ForceFlag, JsonFlag, print_json, progress_bar
+from hposcape.cli.runner_options import JobsOption, RetryFlag, SchedulerOption, TimeoutOption
+
+
+def command(
+    families: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FAMILY]...",
+            help="Each is [NAME=]SCENARIO[,SCENARIO], with names, patterns or files. "
+            "Default: 'artificial=function/*' 'svm=svm/*' 'networks=hpobench/*'.",
+        ),
+    ] = None,
+    optimizers: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Optimizers that declare options, or MODULE:CLASS. "
+            "Default: bo:paper-rf,bo:paper-gp-ml,bo:paper-gp-map.",
+        ),
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="Evaluations a run. Default: 100, and 50 for svm/*.")
+    ] = None,
+    runs: Annotated[int | None, typer.Option(metavar="N", help="Runs for each search. Default: 300.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="Fresh seeds that score the winners. Default: 12.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The seed of the study.")] = 0,
+    quick: Annotated[bool, typer.Option("--quick", help="A small study, of a few minutes.")] = False,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Keep the runs here; a rerun does only what is missing.")
+    ] = Path("meta.results"),
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML report.")] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    timeout: TimeoutOption = 3600,
+    retry_failed: RetryFlag = False,
+    force: ForceFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Tune an optimizer's own options, and measure what that gains.
+
+    Reports the gain from tuning on each problem and with that problem left out, the transfer between
+    families, and which options matter. The default study takes about 45 CPU minutes.
+    """
+    from hposcape.experiments.meta_study.families import FAMILIES, parse_families
+    from hposcape.experiments.meta_study.study import OPTIMIZERS, meta
+    from hposcape.scenarios.support import check_writable
+
+    if report and (out.exists() or report.parent.resolve() != out.resolve()):
+        check_writable(report, overwrite=force)
+    names = OPTIMIZERS if optimizers is None else [name.strip() for name in optimizers.split(",")]
+    with progress_bar() as progress, redirect_stdout(sys.stderr):  # a user's module may print when imported
+        study = meta(
+            names, parse_families(families) if families else FAMILIES, budget=budget, runs=runs, seeds=seeds,
+            seed=seed, quick=quick, out=out, jobs=jobs, scheduler=scheduler, timeout=timeout,
+            retry_failed=retry_failed, progress=progress,
+        )  # fmt: skip
+    if report:
+        study.save_html(report, overwrite=force)
+    if as_json:
+        print_json(study)
+    else:
+        print(study)

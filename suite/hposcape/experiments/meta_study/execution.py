@@ -1,0 +1,71 @@
+"""From the runs that searches ask for to their meta-losses, through the runner."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from hposcape.experiments.harness import anytime_log_regret, run_optimizer
+from hposcape.experiments.meta_study.families import Family
+from hposcape.experiments.meta_study.searches import Result, Run, Search, complete
+from hposcape.experiments.problems import Problem
+from hposcape.experiments.runner import Outcome, Runner
+from hposcape.optimizers import Recipe
+from hposcape.scenarios import Axis, InputError
+
+
+@dataclass(frozen=True)
+class MetaLoss:
+    """The task: the mean over steps of log10 of the best regret so far, and the run's CPU seconds."""
+
+    recipe: Recipe
+    problems: Mapping[str, tuple[Problem, int]]
+
+    def __call__(self, run: Run) -> tuple[float, float]:
+        problem, budget = self.problems[run.problem]
+        settings, options = json.loads(run.settings), self.recipe.options
+        for name, value in settings.items():
+            if isinstance(option := options[name], Axis):  # JSON has no tuples
+                settings[name] = option.levels[option.index(value)]
+        trace = run_optimizer(self.recipe.configured(settings), problem, budget, run.seed)
+        return anytime_log_regret(trace.curve(np.arange(1, budget + 1), visited=True)), trace.cpu_seconds
+
+
+class Executor:
+    """Completes the searches of one optimizer. A run that fails counts as never leaving the worst regret."""
+
+    def __init__(self, runner: Runner, recipe: Recipe, families: Mapping[str, Family]) -> None:
+        problems = {
+            name: (problem, family.budget)
+            for family in families.values()
+            for name, problem in family.problems.items()
+        }
+        self._runner, self._task = runner, MetaLoss(recipe, problems)
+        self.outcomes: dict[Run, Outcome] = {}
+
+    def complete(self, search: Search[Result], stage: str) -> Result:
+        """Return a search's result."""
+        return complete(search, lambda runs: self._losses(runs, stage))
+
+    def _losses(self, runs: list[Run], stage: str) -> list[float]:
+        name, problems = self._task.recipe.name, self._task.problems
+        tasks = {
+            json.dumps([name, problems[run.problem][1], *run]): run
+            for run in runs
+            if run not in self.outcomes
+        }
+        label = f"{name}: {stage}, after {len(self.outcomes):,} runs"
+        self.outcomes.update(
+            zip(tasks.values(), self._runner.run(self._task, tasks, label).values(), strict=True)
+        )
+        if self.outcomes and not any(outcome.ok for outcome in self.outcomes.values()):
+            raise InputError(f"{name} fails with its default settings: {self.outcomes[runs[0]].error}")
+        return [self._loss(run) for run in runs]
+
+    def _loss(self, run: Run) -> float:
+        outcome = self.outcomes[run]
+        return (
+            float(outcome.value[0]) if outcome.ok else math.log10(self._task.problems[run.problem][0].worst)
+        )

@@ -1,0 +1,155 @@
+"""The study as a whole."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hposcape import optimizers as registry
+from hposcape.experiments.collecting.calls import fingerprint
+from hposcape.experiments.meta_study import options_grid, similarity
+from hposcape.experiments.meta_study.execution import Executor
+from hposcape.experiments.meta_study.families import FAMILIES, FamiliesLike, Family, find_families
+from hposcape.experiments.meta_study.questions import Plan, Winners, assess, tune
+from hposcape.experiments.meta_study.results import MetaStudy, OptimizerStudy, Similarity
+from hposcape.experiments.meta_study.searches import MAX_SEEDS, together
+from hposcape.experiments.runner import Execution, Runner
+from hposcape.optimizers import OptimizerLike, Recipe
+from hposcape.scenarios.support import Floats, InputError, Progress, silent
+
+OPTIMIZERS = ("bo:paper-rf", "bo:paper-gp-ml", "bo:paper-gp-map")
+
+_RUNS, _SEEDS = 300, 12
+_QUICK_RUNS, _QUICK_SEEDS = 60, 5
+_TRANSFER_SEEDS_SHARE = 3
+
+
+def meta(
+    optimizers: OptimizerLike | Iterable[OptimizerLike] = OPTIMIZERS,
+    families: FamiliesLike = FAMILIES,
+    *,
+    budget: int | None = None,
+    runs: int | None = None,
+    seeds: int | None = None,
+    seed: int = 0,
+    quick: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = 3600,
+    retry_failed: bool = False,
+    progress: Progress = silent,
+) -> MetaStudy:
+    """Tune the options of optimizers, and measure how much it gains, how it transfers and what matters.
+
+    Parameters
+    ----------
+    optimizers
+        Names or classes of optimizers that declare their ``options``. By default the Bayesian optimizer's
+        three models, with the defaults of the paper.
+    families
+        For each name, a pattern such as ``"svm/*"`` or a list of patterns, files, landscapes and functions.
+    budget
+        Evaluations in a run: 100 by default, and 50 for ``svm/*``.
+    runs
+        A search on several problems starts no race after this many runs, 300 by default. A search on one
+        problem gets a third.
+    seeds
+        Fresh seeds on which the winners are scored, 12 by default.
+    seed
+        The seed of the study.
+    quick
+        Take four problems of each family, and lower the defaults of `budget`, `runs` and `seeds`.
+    out
+        The results folder. It keeps every run, so a rerun, also a larger one, does only what is missing.
+    jobs, scheduler, timeout, retry_failed
+        See `Execution`.
+
+    Examples
+    --------
+    >>> study = meta("evolution", {"sines": "function/sin_*"}, budget=20, runs=30, seeds=3, jobs=1)
+    >>> sorted(study.optimizers["evolution"].families["sines"].settings)
+    ['population', 'tournament']
+    """
+    execution = Execution(jobs, scheduler, timeout, retry_failed)
+    runs = _count("runs", runs, 3, _QUICK_RUNS if quick else _RUNS)
+    seeds = _count("seeds", seeds, 2, _QUICK_SEEDS if quick else _SEEDS)
+    seed = _count("seed", seed, 0, 0)
+    recipes = _recipes(optimizers)
+    plans = {recipe.name: Plan(recipe.options, runs, seeds, seed) for recipe in recipes}
+    found = find_families(families, budget, quick)
+    described = {
+        name: np.array([similarity.features(problem) for problem in family.problems.values()])
+        for name, family in found.items()
+        if similarity.comparable(list(family.problems.values()))
+    }
+    with Runner(out, "meta", _settings(recipes, found), execution, progress) as runner:
+        studies = {
+            recipe.name: _study(Executor(runner, recipe, found), plans[recipe.name], found, described)
+            for recipe in recipes
+        }
+    return MetaStudy(runs, seeds, seed, studies)
+
+
+def _study(
+    executor: Executor, plan: Plan, families: Mapping[str, Family], described: Mapping[str, Floats]
+) -> OptimizerStudy:
+    searches = {name: tune(plan, list(family.problems)) for name, family in families.items()}
+    winners = executor.complete(together(searches), "tuning")
+    sources = {name: found.whole for name, found in winners.items()}
+    scoring = {name: assess(plan, winners[name], sources, family.budget) for name, family in families.items()}
+    results = executor.complete(together(scoring), "scoring and ablation")
+    first = next(iter(families))
+    axes = options_grid.grid_axes(plan.space, results[first].ablation)
+    grid = executor.complete(
+        options_grid.measure_grid(plan, axes, list(families[first].problems)), "options grid"
+    )
+    transfer = _similarity(executor, plan, winners, described) if described else None
+    outcomes = executor.outcomes.values()
+    errors = [outcome.error for outcome in outcomes if not outcome.ok]
+    return OptimizerStudy(
+        plan.space.default, results, options_grid.analyze_grid(grid, first), transfer, len(outcomes),
+        len(errors), next(iter(errors), None), sum(outcome.value[1] for outcome in outcomes if outcome.ok),
+    )  # fmt: skip
+
+
+def _similarity(
+    executor: Executor, plan: Plan, winners: Mapping[str, Winners], described: Mapping[str, Floats]
+) -> Similarity:
+    seeds = max(plan.seeds // _TRANSFER_SEEDS_SHARE, 1)
+    searches = {
+        name: plan.score(list(winners[name].own.values()), list(winners[name].own), seeds)
+        for name in described
+    }
+    losses = executor.complete(together(searches), "transfer between problems")
+    return similarity.transfer_test(
+        [each.mean(axis=-1) for each in losses.values()], list(described.values())
+    )
+
+
+def _count(name: str, value: int | None, least: int, default: int) -> int:
+    if value is not None and value not in range(least, MAX_SEEDS + 1):
+        raise InputError(f"{name} must be a whole number from {least} to {MAX_SEEDS:,}; got {value!r}.")
+    return default if value is None else int(value)
+
+
+def _recipes(optimizers: OptimizerLike | Iterable[OptimizerLike]) -> list[Recipe]:
+    several = isinstance(optimizers, Iterable) and not isinstance(optimizers, str)
+    listed: Any = optimizers if several else [optimizers]
+    recipes = list(map(registry.get, listed))
+    names = [recipe.name for recipe in recipes]
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"Give at least one optimizer, and each a name of its own; got {names}.")
+    return recipes
+
+
+def _settings(recipes: Iterable[Recipe], families: Mapping[str, Family]) -> dict[str, Any]:
+    """Return what a run depends on beside its key, which holds its budget, options and seed."""
+    settings: dict[str, Any] = {
+        f"optimizer {recipe.name}": {"code": fingerprint(recipe.factory), "settings": recipe.settings}
+        for recipe in recipes
+    }
+    for family in families.values():
+        settings |= {f"problem {name}": problem.digest() for name, problem in family.problems.items()}
+    return settings

@@ -1,0 +1,1 @@
+"""The tuning study as text, plots and a page."""

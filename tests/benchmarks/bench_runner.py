@@ -1,0 +1,53 @@
+"""The runner's own cost, `collect`, and the configurator of the tuning study."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from hposcape.experiments import Execution, Runner, collect
+from hposcape.scenarios import Axis
+
+
+def _run(folder, tasks):
+    with Runner(folder, "benchmark", {}, Execution(jobs=2)) as runner:
+        runner.run(lambda seed: {"trace": np.zeros(200)}, {str(seed): seed for seed in range(tasks)})
+
+
+class Tasks:
+    """Tasks that take no time, from starting the workers to closing the folder."""
+
+    params = (10, 15_000)
+    param_names = ("tasks",)
+    number = 1
+
+    def time_run_and_store(self, tasks):
+        with tempfile.TemporaryDirectory() as folder:
+            _run(folder, tasks)
+
+
+class Collect:
+    number = 1
+
+    def time_8000_cells(self):
+        with tempfile.TemporaryDirectory() as folder:
+            axes = [Axis(name, range(20)) for name in "xyz"]
+            collect(lambda x, y, z: x + y * z, axes, Path(folder) / "grid.h5", jobs=2)
+
+
+class Configurator:
+    """A search on a planted loss whose least value is 0 and whose default has 0.54."""
+
+    unit = "loss"
+
+    def track_planted_loss(self):
+        from hposcape.experiments.meta_study.configurator import configure
+        from hposcape.experiments.meta_study.searches import complete
+        from hposcape.scenarios.space import Float, Space
+
+        def loss(settings):
+            return sum((value - 0.8) ** 2 for value in settings.values())
+
+        search = configure(Space([Float(name, 0, 1) for name in "abcdef"]), list("pqrst"), 300, 0)
+        return loss(complete(search, lambda runs: [loss(json.loads(run.settings)) for run in runs]))
