@@ -46,7 +46,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONHASHSEED": "0"},
-            start_new_session=True,
+            process_group=0,  # not a session, which Linux would schedule apart, in spite of `nice`
         )
         self._requests = cast(IO[bytes], self.process.stdin)
         if sys.platform != "win32":
