@@ -76,6 +76,15 @@ def test_each_kind_of_failure_costs_its_cell_alone():
     assert "1 x ZeroDivisionError" in repr(result)
 
 
+def test_a_cell_that_lost_its_hard_fold_is_never_the_best():
+    def accuracy(x, fold):
+        return [[0.9, np.nan], [0.95, 0.5], [0.1, np.nan]][x - 1][fold]
+
+    result = collect(accuracy, Grid([X], repeats=2, metric="accuracy", maximize=True), jobs=1)
+    assert (result.best["configuration"], result.set_aside) == ({"x": 2}, 1)
+    assert result.landscape.counts.tolist() == [0, 2, 1]
+
+
 def test_one_run_gives_the_same_fidelities_as_separate_runs():
     epochs = Axis("epochs", [1, 3, 9])
     results = [

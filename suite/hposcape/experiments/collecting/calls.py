@@ -50,9 +50,10 @@ class Evaluate:
 
 def repeat_argument(function: Callable[..., Any], grid: Grid) -> str | None:
     """Return the argument that takes the repeat's number, after checking that the function fits the grid."""
-    if not callable(function):
-        raise InputError(f"function must be callable, or named as MODULE:NAME; got {function!r}.")
-    signature = inspect.signature(function)
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"function must take keyword arguments; got {function!r}.") from error
     taken = [*grid.arguments, *getattr(function, "keywords", ())]
     free = [name for name in _REPEAT_NAMES if name in signature.parameters and name not in taken]
     repeat = grid.repeat or next(iter(free), None)

@@ -17,6 +17,7 @@ from hposcape.experiments.collecting.result import CollectResult, Failure
 from hposcape.experiments.runner import Execution, Outcome, Runner
 from hposcape.experiments.runner.folder import OtherSettingsError, package_versions
 from hposcape.scenarios import Axis, InputError, Landscape
+from hposcape.scenarios.intervals import moments
 from hposcape.scenarios.support import Floats, Progress, check_writable, jsonable, resolve_callable, silent
 
 _CODE = "the function's code"
@@ -82,11 +83,13 @@ def collect(
         failures = tuple(_failures(grid, values, outcomes))
         if np.isnan(values[..., -1]).all():
             raise InputError(f"No evaluation gave a value. The first: {failures[0]}")
+        set_aside = _set_aside_lucky(values, bool(grid.maximize))
         provenance = settings | {
             "source": "hposcape collect",
             "results": folder and folder.name,
             "fixed": grid.fixed,
             "failed": len(failures),
+            "set_aside": set_aside,
             "versions": package_versions(),
         }
         landscape = _landscape(grid, values, costs, Path(out or "").stem, provenance)
@@ -97,7 +100,7 @@ def collect(
         "value": landscape.to_metric(landscape.loss[landscape.best]),
     }
     return CollectResult(
-        len(tasks), runner.executed, landscape.size, int(landscape.measured.sum()), best,
+        len(tasks), runner.executed, landscape.size, int(landscape.measured.sum()), set_aside, best,
         None if out is None else str(out), None if folder is None else str(folder), failures, landscape,
     )  # fmt: skip
 
@@ -171,10 +174,21 @@ def _tabulate(grid: Grid, outcomes: list[Outcome]) -> tuple[Floats, Floats]:
 
 
 def _failures(grid: Grid, values: Floats, outcomes: list[Outcome]) -> Iterator[Failure]:
-    failed = np.isnan(values).reshape(len(outcomes), -1).any(axis=1)
+    failed = np.ravel(np.isnan(values).reshape(len(outcomes), -1).any(axis=1))
     for (levels, number), outcome in itertools.compress(zip(_calls(grid), outcomes, strict=True), failed):
         error = outcome.error or "The value at some fidelity is not finite."
         yield Failure(levels, number, outcome.failure or "not finite", error)
+
+
+def _set_aside_lucky(values: Floats, maximize: bool) -> int:
+    """Blank each cell that lost repeats and would lead on the rest; return how many at the last fidelity."""
+    losses = np.moveaxis(-values if maximize else values, -2, -1)
+    count, mean, _ = moments(losses)
+    whole = count == losses.shape[-1]
+    best = np.where(whole, mean, np.inf).reshape(-1, losses.shape[-2]).min(axis=0)
+    lucky = ~whole & (mean <= best) & np.isfinite(best)
+    np.moveaxis(values, -2, -1)[lucky] = np.nan
+    return int(lucky[..., -1].sum())
 
 
 def _landscape(grid: Grid, values: Floats, costs: Floats, name: str, provenance: dict[str, Any]) -> Landscape:

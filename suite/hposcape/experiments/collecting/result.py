@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.readers.wording import describe
 from hposcape.scenarios.support import Record, evidence
 
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ class Failure(Record):
     error: str
 
     def __str__(self) -> str:
-        levels = ", ".join(f"{name}={level!r}" for name, level in self.configuration.items())
-        return f"{self.error} At {levels}."
+        return f"{self.error} At {describe(self.configuration)}."
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class CollectResult(Record):
         The evaluations of the grid, and how many of them this call ran; the others were stored.
     configurations, measured
         The cells of the grid, and how many of them have a value.
+    set_aside
+        The cells that are left unmeasured because they lost repeats and would be the best on the rest.
     best
         The best cell's ``configuration`` and mean ``value``.
     out, results
@@ -51,6 +53,7 @@ class CollectResult(Record):
     executed: int
     configurations: int
     measured: int
+    set_aside: int
     best: dict[str, Any]
     out: str | None
     results: str | None
@@ -64,13 +67,17 @@ class CollectResult(Record):
         return pd.json_normalize([failure.to_dict() for failure in self.failures])
 
     def __repr__(self) -> str:
-        best = ", ".join(f"{name}={level!r}" for name, level in self.best["configuration"].items())
+        best = describe(self.best["configuration"])
         lines = [
             f"{self.evaluations:,} evaluations: {self.executed:,} run now, "
             f"{self.evaluations - self.executed:,} stored before, {len(self.failures):,} failed.",
             f"{self.measured:,} of {self.configurations:,} cells have a value.",
             f"Best {self.landscape.metric}: {self.best['value']:.6g} at {best}.",
         ]
+        if self.set_aside:
+            lines.append(
+                f"Left out, as they lost repeats and would lead on the rest: {self.set_aside:,} cells."
+            )
         counts = Counter(failure.error for failure in self.failures)
         first = {failure.error: failure for failure in reversed(self.failures)}
         lines += [f"  {count:,} x {first[error]}" for error, count in counts.most_common(_ERRORS_SHOWN)]

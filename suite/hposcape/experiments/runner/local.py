@@ -62,7 +62,8 @@ class _Worker:
     def _listen(self, events: _Events) -> None:
         with cast(IO[bytes], self.process.stdout) as replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
-                events.put((self, *pickle.load(replies)))
+                kind, content = pickle.load(replies)
+                events.put((self, kind, content))
         events.put((self, "gone", None))
 
     def send(self, job: Job, chunk: Chunk) -> None:
