@@ -1,0 +1,168 @@
+"""Every method at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from hposcape.analysis._confidence import Confidence
+from hposcape.analysis._fanova import FanovaResult, fanova
+from hposcape.analysis._fidelity import FidelityResult, fidelity
+from hposcape.analysis._findings import Findings, find
+from hposcape.analysis._modes import ModesResult, modes
+from hposcape.analysis._one_pass import OnePassResult, one_pass
+from hposcape.analysis._parameters import Parameter, parameters
+from hposcape.analysis._partials import PartialsResult, partials
+from hposcape.analysis._slices import SlicesResult, judge_slices
+from hposcape.analysis._smallest import SmallestIntervalResult, smallest_interval
+from hposcape.analysis._ties import Best, TiesResult, best, judge_ties
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.axis import COORDINATES
+from hposcape.scenarios.support import Progress, check_choice, evidence, silent
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis(Findings):
+    """Everything that the methods say of a landscape. A part that does not apply is None; `notes` says why.
+
+    Attributes
+    ----------
+    configurations, measured
+        The number of cells, and of those with a loss.
+    fanova_ranks
+        fANOVA on the ranks of the losses.
+    read_ranks
+        Whether a few cells own the raw variance, so that the rank-based figures are the ones to read.
+    partials_best_half
+        The partial derivatives without the worse half of the cells.
+    one_pass_hyperplanes
+        The variant of `one_pass` that gives the paper's figures.
+    """
+
+    name: str
+    metric: str
+    maximize: bool
+    configurations: int
+    measured: int
+    alpha: float
+    best: Best
+    ties: TiesResult
+    parameters: tuple[Parameter, ...]
+    modes: ModesResult
+    smallest_interval: SmallestIntervalResult
+    fanova_ranks: FanovaResult | None
+    read_ranks: bool
+    partials_best_half: PartialsResult | None
+    one_pass_hyperplanes: OnePassResult
+    slices: SlicesResult
+    fidelity: FidelityResult | None
+    notes: tuple[str, ...]
+    landscape: Landscape = evidence()
+
+    def __repr__(self) -> str:
+        from hposcape.report.analysis.text import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from hposcape.report.analysis.html import as_fragment
+
+        return as_fragment(self)
+
+
+def analyze(
+    landscape: Landscape, coordinates: str = "declared", *, alpha: float = 0.05, progress: Progress = silent
+) -> Analysis:
+    """Apply every method. Printing the result gives a summary in plain words.
+
+    Parameters
+    ----------
+    coordinates
+        Where the levels lie for convexity: ``"declared"``, ``"linear"`` or ``"rank"``.
+    alpha
+        The chance of a false rejection that each verdict allows.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> bowl = Landscape.from_bounds([Axis("x", range(4))], [4, 1, 0, 1], [4.1, 1.1, 0.1, 1.1])
+    >>> result = analyze(bowl)
+    >>> result.best.configuration, result.unimodality.rejected, result.convexity.rejected
+    ({'x': 2}, False, False)
+    """
+    check_choice("coordinates", coordinates, COORDINATES)
+    confidence = Confidence.of(landscape, alpha=alpha)
+    found = find(landscape, confidence, coordinates, progress)
+    tied = judge_ties(landscape, confidence)
+    return Analysis(
+        **vars(found),
+        name=landscape.name,
+        metric=landscape.metric,
+        maximize=landscape.maximize,
+        configurations=landscape.size,
+        measured=confidence.cells,
+        alpha=alpha,
+        best=best(landscape),
+        ties=tied,
+        parameters=parameters(landscape, tied.mask),
+        modes=modes(landscape),
+        smallest_interval=smallest_interval(landscape, coordinates, progress=progress),
+        fanova_ranks=found.fanova and fanova(landscape, ranks=True),
+        read_ranks=_few_own_the_variance(landscape),
+        partials_best_half=found.partials and partials(landscape, 0.5, progress=progress),
+        one_pass_hyperplanes=one_pass(landscape, "hyperplanes"),
+        slices=judge_slices(landscape, confidence, coordinates, progress, found),
+        fidelity=landscape.fidelity and fidelity(landscape, coordinates, alpha=alpha, progress=progress),
+        notes=tuple(_notes(landscape, found, coordinates)),
+        landscape=landscape,
+    )
+
+
+def _few_own_the_variance(landscape: Landscape) -> bool:
+    """Return whether a loss is infinite, or the worst 5% of the cells hold over half of the variance."""
+    loss = landscape.loss[landscape.measured]
+    worst = len(loss) // 20
+    if np.isinf(loss).any() or not worst:
+        return bool(np.isinf(loss).any())
+    loss = np.partition(loss / (np.abs(loss).max() or 1.0), -worst)
+    squares = np.square(loss - loss.mean())
+    return bool(squares[-worst:].sum() > squares.sum() / 2)
+
+
+def _notes(landscape: Landscape, found: Findings, coordinates: str) -> Iterator[str]:
+    missing = landscape.size - int(landscape.measured.sum())
+    if landscape.interval.method == "none":
+        yield (
+            "With one value a cell and no interval the noise is unknown, so there are no verdicts and no "
+            "significant differences. Add repeats, or state the noise with --interval wald:N or relative:S."
+        )
+    elif found.partials is None:
+        yield "No partial derivatives: there are no differences to test, or too many."
+    elif not found.partials.complete:
+        yield f"Partial derivatives stop at order {len(found.partials.by_order)}: higher ones are too many."
+    if landscape.interval.method == "student" and not np.any(
+        np.isfinite(landscape.upper) & (landscape.lower < landscape.upper)
+    ):
+        yield "The repeats agree in every cell, so the metric is taken to have no noise."
+    if found.convexity is None:
+        yield "Convexity does not apply: no numeric axis has three levels."
+    elif coordinates != "rank":
+        for axis in landscape.axes:
+            ends = [None, *([0] if axis.scale == "log" and coordinates == "declared" else [])]
+            for level in ends if not axis.categorical and len(axis) > 2 else ():
+                if level in axis.levels:
+                    yield f"For convexity, {axis.name}={level} is placed one step past the level next to it."
+    if found.fdc is None:
+        yield "FDC and fANOVA do not apply: all measured cells have the same loss."
+    if missing:
+        yield (
+            f"{missing:,} of {landscape.size:,} cells were not measured. They cannot cause a rejection, "
+            "and fANOVA is an estimate that fills them from an additive fit."
+        )
+    if infinite := int(np.isinf(landscape.loss).sum()):
+        yield (
+            f"{infinite:,} cells have an infinite loss. Raw FDC and fANOVA give them the nearest finite one, "
+            "and partial derivatives leave them out."
+        )
+    if not found.one_pass.exact:
+        yield "The one-pass shares are estimates from a sample of the orders."

@@ -1,0 +1,207 @@
+"""Bounds that hold for all cells at once, at any error rate, and the verdicts that come from them."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from hposcape.analysis._grid import ROUNDING, finite_range
+from hposcape.analysis._noise import Noise
+from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.intervals import moments
+from hposcape.scenarios.support import Floats, Record, check_choice
+
+METHODS = ("calibrated", "bonferroni", "pointwise")
+SMALLEST_P = 1e-4
+Where = tuple[int | slice, ...]
+Reach = Callable[[float, Where], tuple[Floats, Floats]]
+"""Given a one-sided error rate for each cell: how far its bounds lie under and over its centre."""
+
+
+@dataclass(frozen=True)
+class Verdict(Record):
+    """The outcome of a test for the whole landscape.
+
+    Attributes
+    ----------
+    rejected
+        Whether the null hypothesis is rejected. None if nothing is known of the noise.
+    verdict
+        ``"rejected"``, ``"not rejected"``, or ``"inconclusive"`` where the noise is unknown or hides even a
+        barrier as high as the range of the losses.
+    p_value
+        The least error rate at which the test rejects, to about 5%, and not under 0.0001. None where the
+        bounds are taken as certain.
+    detectable
+        The height of a barrier, among the better cells, that this data would show 9 times in 10.
+    method
+        How the bounds were made.
+    """
+
+    rejected: bool | None
+    verdict: str
+    p_value: float | None
+    detectable: float | None
+    method: str
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """Simultaneous bounds for a landscape, or for the part `where` of it."""
+
+    method: str
+    alpha: float
+    cells: int
+    whole_centre: Floats
+    reach: Reach
+    where: Where = ()
+
+    @classmethod
+    def of(cls, landscape: Landscape, method: str = "calibrated", alpha: float = 0.05) -> "Confidence":
+        """Choose the bounds that suit how the landscape's intervals were made."""
+        check_choice("method", method, METHODS)
+        if not SMALLEST_P < alpha < 1:
+            raise InputError(f"alpha must lie between {SMALLEST_P} and 1; got {alpha}.")
+        interval, centre = landscape.interval, landscape.loss
+        if interval.method == "none":
+            method, reach = "none", _widened(landscape, None)
+        elif method == "pointwise" or interval.level is None:
+            method, reach = "pointwise" if interval.level else "given", _widened(landscape, None)
+        elif interval.method == "given":
+            method, reach = "bonferroni", _widened(landscape, interval.level)
+        elif interval.method == "wald":
+            method, reach = "bonferroni", _binomial(landscape)
+        elif method == "bonferroni":
+            reach = _student(landscape)
+        else:
+            centre, reach = _empirical_bayes(landscape)
+        return cls(method, alpha, int(landscape.measured.sum()), centre, reach)
+
+    @property
+    def graded(self) -> bool:
+        """Whether the bounds depend on the error rate."""
+        return self.method in ("calibrated", "bonferroni")
+
+    @property
+    def centre(self) -> Floats:
+        """The estimate of each cell."""
+        return self.whole_centre[self.where]
+
+    def restrict(self, keep: list[int], through: tuple[int, ...]) -> "Confidence":
+        """Return the same bounds on a slice. They hold for all slices at once."""
+        where = list(self.where or [slice(None)] * len(through))
+        free = [position for position, index in enumerate(where) if isinstance(index, slice)]
+        for axis, position in enumerate(free):
+            where[position] = slice(None) if axis in keep else through[axis]
+        return dataclasses.replace(self, where=tuple(where))
+
+    def margins(self, alpha: float) -> tuple[Floats, Floats]:
+        """Return how far under and over its centre each cell may be, but for the chance `alpha` of any miss."""
+        below, above = self.reach(min(alpha / (2 * self.cells), 0.45), self.where)
+        centre = self.centre
+        rounding = ROUNDING * np.abs(np.where(np.isfinite(centre), centre, 0.0))
+        missing = np.isnan(centre)
+        return np.where(missing, np.inf, below + rounding), np.where(missing, np.inf, above + rounding)
+
+    def bounds(self, alpha: float) -> tuple[Floats, Floats]:
+        """Return lower and upper bounds that all hold, but for the chance `alpha`."""
+        below, above = self.margins(alpha)
+        with np.errstate(invalid="ignore"):
+            lower, upper = self.centre - below, self.centre + above
+        return np.where(np.isnan(lower), -np.inf, lower), np.where(np.isnan(upper), np.inf, upper)
+
+    def verdict(self, rejects: Callable[[float], bool], *, share: float = 1.0) -> Verdict:
+        """Judge by ``rejects(alpha)``, a test whose bounds get the `share` of its error rate."""
+        if self.method == "none":
+            return Verdict(None, "inconclusive", None, None, self.method)
+        p_value = least_rejecting(rejects, self.alpha) if self.graded else None
+        rejected = rejects(self.alpha) if p_value is None else p_value <= self.alpha
+        detectable = self._detectable(share * self.alpha)
+        least, most = finite_range(self.centre)
+        blind = detectable > most - least and detectable > 10 * ROUNDING * abs(least)
+        verdict = "rejected" if rejected else "inconclusive" if blind else "not rejected"
+        return Verdict(rejected, verdict, p_value, detectable, self.method)
+
+    def _detectable(self, alpha: float) -> float:
+        """Two cells' margins must fit in a barrier, even when both cells' errors work against it."""
+        finite = np.isfinite(self.centre)
+        if not finite.any():
+            return math.inf
+        better = finite & (self.centre <= np.median(self.centre[finite]))
+        width = np.quantile(np.add(*self.margins(alpha))[better], 0.75, method="higher")
+        if not self.graded:
+            return float(width)
+        luck = np.quantile(np.add(*self.reach(0.1, self.where))[better], 0.75, method="higher")
+        return float(width + luck)
+
+
+def least_rejecting(rejects: Callable[[float], bool], alpha: float) -> float:
+    """Return the least error rate at which a test rejects. The bisection agrees with ``rejects(alpha)``."""
+    if rejects(SMALLEST_P):
+        return SMALLEST_P
+    if not rejects(1.0):
+        return 1.0
+    low, high = (SMALLEST_P, alpha) if rejects(alpha) else (alpha, 1.0)
+    while high > 1.05 * low:
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if rejects(middle) else (middle, high)
+    return high
+
+
+def _widened(landscape: Landscape, level: float | None) -> Reach:
+    """The landscape's own bounds; those that have a `level` are stretched as normal intervals."""
+
+    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
+        factor = 1.0 if level is None else special.ndtri(tail) / special.ndtri((1 - level) / 2)
+        loss, lower, upper = landscape.loss[where], landscape.lower[where], landscape.upper[where]
+        with np.errstate(invalid="ignore"):
+            below, above = factor * (loss - lower), factor * (upper - loss)
+        return np.where(loss == lower, 0.0, below), np.where(loss == upper, 0.0, above)
+
+    return reach
+
+
+def _binomial(landscape: Landscape) -> Reach:
+    """Clopper-Pearson bounds. Wald's are too narrow this far out, and have no width at 0 and 1."""
+    trials = landscape.interval.parameter or 1.0
+
+    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
+        loss = landscape.loss[where]
+        shares, which = np.unique(np.where(np.isfinite(loss), np.abs(loss), 0.5), return_inverse=True)
+        down, up = (
+            np.nan_to_num(p - special.betaincinv(p * trials, (1 - p) * trials + 1, tail))[which]
+            for p in (shares, 1 - shares)
+        )
+        negated = np.signbit(loss)
+        return np.where(negated, up, down), np.where(negated, down, up)
+
+    return reach
+
+
+def _student(landscape: Landscape) -> Reach:
+    assert landscape.samples is not None
+    count, _, variance = moments(landscape.samples)
+    error = np.sqrt(variance / np.maximum(count, 1))
+
+    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
+        half = -special.stdtrit(np.arange(landscape.repeats + 1) - 1, tail)[count[where]] * error[where]
+        return (np.where(np.isnan(half), np.inf, half),) * 2
+
+    return reach
+
+
+def _empirical_bayes(landscape: Landscape) -> tuple[Floats, Reach]:
+    assert landscape.samples is not None
+    noise = Noise(landscape.samples.reshape(landscape.size, -1), paired=landscape.paired)
+    centre, scale, kind, censored = (
+        array.reshape(landscape.shape) for array in (noise.centre, noise.scale, noise.kind, noise.censored)
+    )
+
+    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
+        half = scale[where] * noise.quantiles(tail)[kind[where]]
+        return np.where(censored[where], np.inf, half), half
+
+    return centre, reach

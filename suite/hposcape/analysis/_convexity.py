@@ -1,0 +1,215 @@
+"""Whether a convex function fits within the intervals (Pushak and Hoos 2022, section 2.3)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hposcape.analysis._confidence import Confidence, Verdict
+from hposcape.analysis._envelope import Hull
+from hposcape.analysis._grid import ROUNDING, finite_range
+from hposcape.analysis._sensitivity import is_sensitive
+from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.support import Bools, Floats, Progress, Record, evidence, silent
+
+
+@dataclass(frozen=True)
+class ConvexityCounts(Record):
+    """The paper's figures, on intervals that hold for each cell alone.
+
+    Attributes
+    ----------
+    interior, coplanar
+        How many lower bounds are above the envelope of the upper bounds, and on it.
+    tested
+        The number of measured cells that have the best cell's categorical levels.
+    sensitive
+        Whether three shuffles of those cells all have an interior one.
+    mask
+        Which cells of the whole landscape are interior.
+    """
+
+    interior: int
+    coplanar: int
+    tested: int
+    sensitive: bool
+    mask: Bools = evidence()
+
+
+@dataclass(frozen=True)
+class Witness(Record):
+    """A proof against convexity: a configuration that is worse than a mixture of others around it.
+
+    The `others`, mixed by `weights`, have the position of `configuration`. Its loss is higher than theirs
+    by at least `gap`.
+    """
+
+    configuration: dict[str, Any]
+    others: tuple[dict[str, Any], ...]
+    weights: tuple[float, ...]
+    gap: float
+
+
+@dataclass(frozen=True)
+class ConvexityResult(Verdict):
+    """Whether the landscape is convex. `rejected` holds for all cells at once; see `Verdict`.
+
+    Attributes
+    ----------
+    coordinates
+        Where the levels were placed: ``declared``, ``linear`` or ``rank``.
+    fixed
+        The levels at which the categorical axes were held.
+    witness
+        Why convexity is rejected, if it is.
+    """
+
+    pointwise: ConvexityCounts
+    coordinates: str
+    fixed: dict[str, Any]
+    witness: Witness | None
+
+
+def numeric_part(landscape: Landscape) -> Landscape:
+    """Return the landscape with its categorical axes held at the best cell."""
+    names = [axis.name for axis in landscape.axes if not axis.categorical]
+    if not names:
+        raise InputError("Convexity needs a numeric axis, and every axis is categorical.")
+    return landscape if len(names) == len(landscape.axes) else landscape.slice(names)
+
+
+def convex_envelope(
+    landscape: Landscape, coordinates: str = "declared", *, progress: Progress = silent
+) -> Floats:
+    """Return the greatest convex function under the upper bounds, with one dimension for each numeric axis.
+
+    Categorical axes are held at the best cell. The envelope is inf where no measured cells surround a cell.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> convex_envelope(Landscape.from_samples([Axis("x", range(3))], [0, 5, 2])).tolist()
+    [0.0, 1.0, 2.0]
+    """
+    part = numeric_part(landscape)
+    return Hull(part.axes, coordinates, progress).envelope(part.upper)
+
+
+def convexity(
+    landscape: Landscape,
+    coordinates: str = "declared",
+    *,
+    method: str = "calibrated",
+    alpha: float = 0.05,
+    progress: Progress = silent,
+) -> ConvexityResult:
+    """Test whether the landscape is convex in its numeric axes.
+
+    Parameters
+    ----------
+    coordinates
+        Where the levels lie: on each axis's ``"declared"`` scale, on the ``"linear"`` one, or by ``"rank"``.
+    method, alpha
+        As in `unimodality`.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> bump = Landscape.from_bounds([Axis("x", range(3))], [0, 4, 2], [1, 5, 3])
+    >>> convexity(bump).witness
+    Witness(configuration={'x': 1}, others=({'x': 0}, {'x': 2}), weights=(0.5, 0.5), gap=1.99...)
+    """
+    return judge_convexity(landscape, Confidence.of(landscape, method, alpha), coordinates, progress)
+
+
+def rejects_convexity(
+    landscape: Landscape, method: str = "calibrated", alpha: float = 0.05, coordinates: str = "declared"
+) -> bool:
+    """Return the verdict of `convexity` alone, which is quicker. Unknown noise rejects nothing."""
+    confidence = Confidence.of(landscape, method, alpha)
+    if confidence.method == "none" or all(axis.categorical for axis in landscape.axes):
+        return False
+    return _Test(landscape, confidence, coordinates, silent).rejects(alpha)
+
+
+def judge_convexity(
+    landscape: Landscape, confidence: Confidence, coordinates: str, progress: Progress
+) -> ConvexityResult:
+    """Do `convexity` with bounds that are at hand."""
+    test = _Test(landscape, confidence, coordinates, progress)
+    counts = _counts(landscape, test.part, test.hull)
+    verdict = test.confidence.verdict(test.rejects)
+    best = landscape.configuration(landscape.best)
+    fixed = {name: level for name, level in best.items() if name not in test.part.names}
+    witness = test.witness(confidence.alpha) if verdict.rejected else None
+    return ConvexityResult(
+        **vars(verdict), pointwise=counts, coordinates=coordinates, fixed=fixed, witness=witness
+    )
+
+
+def _rounding_margin(loss: Floats) -> Floats:
+    """Return how far over an envelope rounding alone can put a cell. It scales with the loss."""
+    least, most = finite_range(loss, 0.5)
+    return 1e-9 * (most - least) + 10 * ROUNDING * (
+        np.abs(np.where(np.isfinite(loss), loss, 0.0)) + abs(least)
+    )
+
+
+class _Test:
+    """The test at any error rate. Cells cleared at one rate are not tried again at a lower one."""
+
+    def __init__(
+        self, landscape: Landscape, confidence: Confidence, coordinates: str, progress: Progress
+    ) -> None:
+        self.part = numeric_part(landscape)
+        numeric = [position for position, axis in enumerate(landscape.axes) if not axis.categorical]
+        self.confidence = confidence.restrict(numeric, landscape.best)
+        self.hull = Hull(self.part.axes, coordinates, progress)
+        self._margin = _rounding_margin(self.part.loss)
+        self._suspects = np.ones(self.part.shape, dtype=bool)
+
+    def _gaps(self, alpha: float, *, first: bool) -> tuple[Floats, Floats]:
+        """Return by how much cells are over the envelope (0 if not known to be), and the upper bounds."""
+        lower, upper = self.confidence.bounds(alpha)
+        floor = np.where(self._suspects, lower - self._margin, -np.inf)
+        envelope = self.hull.envelope(upper, floor, floor, first=first)
+        over = (envelope < floor) & np.isfinite(envelope)
+        return np.subtract(floor, envelope, out=np.zeros(floor.shape), where=over), upper
+
+    def rejects(self, alpha: float) -> bool:
+        over = self._gaps(alpha, first=alpha < 1)[0] > 0
+        if alpha == 1:
+            self._suspects = over
+        return bool(over.any())
+
+    def witness(self, alpha: float) -> Witness:
+        gaps, upper = self._gaps(alpha, first=False)
+        cell = int(np.argmax(gaps))
+        others, weights = self.hull.mixture(upper, cell)
+        gap = self.confidence.bounds(alpha)[0].flat[cell] - weights @ upper.flat[others]
+        around = tuple(self.part.configuration(other) for other in others)
+        return Witness(self.part.configuration(cell), around, tuple(weights.tolist()), float(gap))
+
+
+def interior_floor(lower: Floats) -> Floats:
+    """Return the least envelope at which a cell is not interior, with the paper's tolerances."""
+    return np.nextafter(lower - (1e-8 + 1e-5 * np.abs(np.where(np.isfinite(lower), lower, 0.0))), np.inf)
+
+
+def _counts(landscape: Landscape, part: Landscape, hull: Hull) -> ConvexityCounts:
+    def has_interior(lower: Floats, upper: Floats) -> bool:
+        floor = interior_floor(lower)
+        envelope = hull.envelope(upper, floor, floor, first=True)
+        return bool(np.any((envelope < floor) & np.isfinite(envelope)))
+
+    floor = interior_floor(part.lower)
+    envelope = hull.envelope(part.upper, np.nextafter(part.lower, np.inf), floor)
+    interior = (envelope < floor) & np.isfinite(envelope)
+    coplanar = (envelope <= part.lower) & np.isfinite(envelope) & ~interior
+    mask = np.zeros(landscape.shape, dtype=bool)
+    levels = zip(landscape.axes, landscape.best, strict=True)
+    mask[tuple(level if axis.categorical else slice(None) for axis, level in levels)] = interior
+    tested = int(part.measured.sum())
+    return ConvexityCounts(
+        int(interior.sum()), int(coplanar.sum()), tested, is_sensitive(part, has_interior), mask
+    )

@@ -1,0 +1,114 @@
+"""The lower convex envelope of values on a grid."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numba
+import numpy as np
+
+from hposcape.analysis._envelope_kernel import Problem, Simplex, solve_cells
+from hposcape.analysis._face_tree import Tree
+from hposcape.analysis._grid import finite_range, strides
+from hposcape.analysis._threads import run_chunks
+from hposcape.scenarios import Axis
+from hposcape.scenarios.support import Floats, Ints, Progress, silent
+
+_QUICK_CELLS = 2000
+_RECENT = 64
+
+
+class Hull:
+    """Finds envelopes on the grid of some numeric axes. Arrays have the grid's shape."""
+
+    def __init__(self, axes: Sequence[Axis], coordinates: str, progress: Progress = silent) -> None:
+        self._places = [axis.coordinates(coordinates) for axis in axes]
+        self._shape = np.array([len(axis) for axis in axes])
+        self._progress = progress
+        faces, inside = np.zeros(1, dtype=np.int64), np.zeros(1, dtype=bool)
+        for length in self._shape:
+            side = np.full(length, 2)  # 0 and 1 are the ends of an axis, and 2 is anywhere between
+            side[-1], side[0] = 1, 0
+            faces = (min(length, 3) * faces[:, None] + side).ravel()
+            inside = (inside[:, None] | (side == 2)).ravel()
+        self._faces, self._inside = faces, inside
+
+    def envelope(
+        self, upper: Floats, floor: Floats | None = None, enough: Floats | None = None, *, first: bool = False
+    ) -> Floats:
+        """Return the envelope of `upper`; inf where no mixture of finite cells reaches.
+
+        The options save work, and what is returned is never under the envelope. Where that is at least
+        `floor`, any such number may be returned, and likewise where it is under `enough`. With `first`,
+        the work ends at the first cell found under its floor.
+        """
+        problem = self._problem(upper, floor, enough, first)
+        wanted = np.flatnonzero(self._inside & (problem.floor > problem.upper.min()))
+        faces, cells = np.divmod(np.sort(self._faces[wanted] * upper.size + wanted), upper.size)
+        envelope = upper.flatten()
+
+        def work(chunk: tuple[int, int], signal: Ints) -> None:
+            part = slice(*chunk)
+            edges = np.flatnonzero(np.diff(faces[part], prepend=-1, append=-1))
+            solve_cells(problem, *self._workspace(), cells[part], edges, signal, envelope)
+
+        quick = len(cells) < _QUICK_CELLS
+        parts = 1 if quick else 4 * numba.config.NUMBA_NUM_THREADS
+        # Later faces have more free axes, so their chunks are shorter; a witness is cheapest on early ones.
+        chunks = list(pairwise(np.ceil(np.linspace(0, 1, parts + 1) ** 0.6 * len(cells)).astype(int)))
+        run_chunks(work, chunks, quick=quick, task="convexity", steps=len(cells), progress=self._progress)
+        return envelope.reshape(upper.shape)
+
+    def mixture(self, upper: Floats, cell: int) -> tuple[Ints, Floats]:
+        """Return the cells, and their weights, whose mixture gives the envelope at `cell`."""
+        tree, state = self._workspace()
+        problem = self._problem(upper, None, None, False)
+        solve_cells(
+            problem, tree, state, np.array([cell]), np.arange(2), np.zeros(2, np.int64), upper.flatten()
+        )
+        levels = np.array(np.unravel_index(cell, self._shape))
+        k = np.count_nonzero((levels > 0) & (levels < self._shape - 1))
+        used = np.flatnonzero(state.inverse[: k + 1, k])
+        used = used[np.argsort(state.basis[used])]
+        return state.basis[used], state.inverse[used, k]
+
+    def _problem(self, upper: Floats, floor: Floats | None, enough: Floats | None, first: bool) -> Problem:
+        least, most = finite_range(upper)
+        return Problem(
+            np.where(np.isfinite(upper), upper, np.inf).ravel(),
+            np.full(upper.size, np.inf) if floor is None else floor.flatten(),
+            np.full(upper.size, -np.inf) if enough is None else enough.flatten(),
+            self._shape,
+            strides(self._shape),
+            np.cumsum(self._shape) - self._shape,
+            4 * (abs(least) + abs(most)) or 1.0,
+            first,
+        )
+
+    def _workspace(self) -> tuple[Tree, Simplex]:
+        size, k = len(self._faces), len(self._shape)
+        nodes, depth = size // 6 + 2, 128  # a leaf has at least 13 points
+        tree = Tree(
+            np.concatenate(self._places),
+            np.empty((nodes, k), dtype=np.uint32),
+            np.empty((nodes, k), dtype=np.uint32),
+            np.empty(nodes, dtype=np.int64),
+            np.empty((nodes, k + 2)),
+            np.empty(size),
+            np.empty(size, dtype=np.int32),
+            np.empty(size + 2),
+            np.empty(depth, dtype=np.int64),
+            np.empty(depth),
+        )
+        state = Simplex(
+            np.empty((3, k), dtype=np.int64),
+            np.empty(k),
+            np.empty(k + 1, dtype=np.int64),
+            np.empty(k + 1),
+            np.empty((k + 1, k + 2)),
+            np.empty(k + 1),
+            np.empty(k),
+            np.empty(k + 1),
+            np.empty(_RECENT + 1, dtype=np.int64),
+            np.empty((k + 1, _RECENT)),
+        )
+        return tree, state

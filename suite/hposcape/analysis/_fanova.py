@@ -1,0 +1,212 @@
+"""Exact functional ANOVA on a grid (Pushak and Hoos 2022, section 2.8)."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hposcape.analysis._grid import along, average_ranks, clipped, set_mask, set_names, varying_axes
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Floats, Record, evidence
+from hposcape.scenarios.support.compiled import kernel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Effect(Record):
+    """A set of axes and the share of the variance that is theirs alone, with its standard error."""
+
+    axes: tuple[str, ...]
+    share: float
+    error: float | None
+
+
+@dataclass(frozen=True)
+class FanovaUncertainty(Record):
+    """Jackknife standard errors over the repeats, and the share of the variance that is only noise."""
+
+    by_order: tuple[float, ...]
+    main: dict[str, float]
+    noise: float
+    shares: Floats = evidence()
+
+
+@dataclass(frozen=True)
+class FanovaResult(Record):
+    """How the variance of the loss divides among the sets of axes. A constant loss has all shares 0.
+
+    Attributes
+    ----------
+    by_order
+        The shares of all single axes, of all pairs, and so on.
+    main, total
+        Each axis's share alone, and with all of its interactions. Axes with one level are left out.
+    ranks
+        Whether the losses were replaced by their ranks.
+    estimated
+        Whether cells that were not measured had to be filled in, by an additive fit.
+    shares
+        The share of every set; `share` looks one up.
+    """
+
+    by_order: tuple[float, ...]
+    main: dict[str, float]
+    total: dict[str, float]
+    ranks: bool
+    estimated: bool
+    shares: Floats = evidence()
+    landscape: Landscape = evidence()
+
+    def share(self, *axes: str) -> float:
+        """Return the share of the interaction of exactly these axes."""
+        return float(self.shares[set_mask(tuple(self.main), axes)])
+
+    @cached_property
+    def uncertainty(self) -> FanovaUncertainty | None:
+        """Found on first use, by leaving out one repeat at a time. None without repeats."""
+        return _jackknife(self.landscape, self.ranks) if self.landscape.counts.max() > 1 else None
+
+    def interactions(self, most: int = 10) -> tuple[Effect, ...]:
+        """Return the sets of two or more axes with the largest shares."""
+        masks = np.flatnonzero(np.bitwise_count(np.arange(len(self.shares))) > 1)
+        return tuple(map(self._effect, masks[np.argsort(-self.shares[masks], kind="stable")[:most]]))
+
+    def _effect(self, mask: int) -> Effect:
+        error = None if self.uncertainty is None else float(self.uncertainty.shares[mask])
+        return Effect(set_names(tuple(self.main), mask), float(self.shares[mask]), error)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields, the `uncertainty` and the ten largest `interactions`."""
+        uncertainty = None if self.uncertainty is None else self.uncertainty.to_dict()
+        interactions = [effect.to_dict() for effect in self.interactions()]
+        return super().to_dict() | {"uncertainty": uncertainty, "interactions": interactions}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return one row for each set of axes, largest share first."""
+        import pandas as pd
+
+        effects = map(self._effect, range(1, len(self.shares)))
+        rows = [(effect.axes, len(effect.axes), effect.share, effect.error) for effect in effects]
+        frame = pd.DataFrame(rows, columns=["axes", "order", "share", "error"])
+        return frame.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
+def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
+    """Divide the variance of the loss, or of its `ranks`, among all sets of axes.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> xor = Landscape.from_samples([Axis("a", [0, 1]), Axis("b", [0, 1])], [[0, 1], [1, 0]])
+    >>> round(fanova(xor).share("a", "b"), 9)
+    1.0
+    """
+    shares = _shares(_values(landscape.loss, ranks))
+    names = [landscape.names[axis] for axis in varying_axes(landscape)]
+    total = {name: float(shares.reshape(1 << i, 2, -1)[:, 1].sum()) for i, name in enumerate(names)}
+    estimated = not landscape.measured.all()
+    return FanovaResult(
+        tuple(_by_order(shares).tolist()), _main(names, shares), total, ranks, estimated, shares, landscape
+    )
+
+
+def _by_order(shares: Floats) -> Floats:
+    return np.bincount(np.bitwise_count(np.arange(len(shares))), shares)[1:]
+
+
+def _main(names: list[str], shares: Floats) -> dict[str, float]:
+    return {name: float(shares[set_mask(names, [name])]) for name in names}
+
+
+def _values(loss: Floats, ranks: bool) -> Floats:
+    """Return what is decomposed: finite, complete, and without the axes that have one level."""
+    values = (average_ranks(loss) if ranks else clipped(loss)).squeeze()
+    return _filled(values) if np.isnan(values).any() else values
+
+
+def _filled(values: Floats) -> Floats:
+    """Fill the gaps from an additive model, fitted to the measured cells by backfitting."""
+    known = ~np.isnan(values)
+    levels, residual = np.nonzero(known), values[known] - values[known].mean()
+    fit = np.full(values.shape, values[known].mean())
+    counts = [np.maximum(np.bincount(at, minlength=n), 1) for at, n in zip(levels, values.shape, strict=True)]
+    for _ in range(100):
+        before = residual @ residual
+        for axis, (at, count) in enumerate(zip(levels, counts, strict=True)):
+            effect = np.bincount(at, residual, minlength=len(count)) / count
+            residual -= effect[at]
+            along(fit, axis)[...] += effect[:, None]
+        if residual @ residual >= (1 - 1e-6) * before:
+            break
+    return np.where(known, values, fit)
+
+
+def _shares(values: Floats) -> Floats:
+    """Rotate each axis so that its level 0 holds the mean; the squares then add up by their support."""
+    least, most = values.min(), values.max()
+    if most - least <= 1e-14 * abs(least):
+        return np.zeros(1 << values.ndim)
+    squares = values - least
+    squares /= most - least
+    for axis in range(squares.ndim):
+        _reflect(along(squares, axis))
+    np.square(squares, out=squares)
+    for axis in range(squares.ndim):
+        lines = along(squares, axis)
+        lines[:, 1] = lines[:, 1:].sum(axis=1)
+        squares = lines[:, :2].reshape(*squares.shape[:axis], 2, *squares.shape[axis + 1 :])
+    shares = squares.flatten()
+    shares[0] = 0.0
+    return shares / shares.sum()
+
+
+@kernel
+def _reflect(lines: Floats) -> None:
+    """Apply, along the middle dimension, the Householder reflection that sends a constant to level 0."""
+    outer, length, inner = lines.shape
+    root, block = math.sqrt(length), 512
+    shift = np.empty(block)
+    for i in range(outer):
+        for start in range(0, inner, block):
+            first, width = np.uint64(start), np.uint64(min(block, inner - start))
+            for j in range(width):
+                shift[j] = lines[i, 0, first + j]
+            for level in range(1, length):
+                for j in range(width):
+                    shift[j] += lines[i, level, first + j]
+            for j in range(width):
+                mean = shift[j] * (1 / root)
+                shift[j] = (lines[i, 0, first + j] + mean) * (1 / (root + 1))
+                lines[i, 0, first + j] = mean
+            for level in range(1, length):
+                for j in range(width):
+                    lines[i, level, first + j] -= shift[j]
+
+
+def _jackknife(landscape: Landscape, ranks: bool) -> FanovaUncertainty:
+    assert landscape.samples is not None
+    groups = min(landscape.repeats, _MOST_GROUPS)
+    known = np.isfinite(landscape.samples)
+    filled = np.where(known, landscape.samples, 0.0)
+    total, count = np.einsum("...k->...", filled), known.sum(axis=-1)
+    whole = _values(landscape.loss, ranks)
+    scale = np.ptp(whole) or 1.0
+    shares, noise = [], 0.0
+    for group in range(groups):
+        left = count - known[..., group::groups].sum(axis=-1)
+        mean = (total - filled[..., group::groups].sum(axis=-1)) / np.maximum(left, 1)
+        values = _values(np.where((left > 0) & np.isfinite(landscape.loss), mean, landscape.loss), ranks)
+        shares.append(_shares(values))
+        noise += np.var((values - whole) / scale) * (groups - 1) / groups
+    errors, by_order = (
+        np.std(x, axis=0) * math.sqrt(groups - 1) for x in (shares, list(map(_by_order, shares)))
+    )
+    names = [landscape.names[axis] for axis in varying_axes(landscape)]
+    noise = min(1.0, noise / (np.var(whole / scale) or math.inf))
+    return FanovaUncertainty(tuple(by_order.tolist()), _main(names, errors), float(noise), errors)

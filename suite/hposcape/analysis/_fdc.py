@@ -1,0 +1,72 @@
+"""Fitness-distance correlation (Pushak and Hoos 2022, section 2.6)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hposcape.analysis._grid import along, average_ranks, clipped, equal_to_best
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Floats, Ints, Record
+from hposcape.scenarios.support.compiled import kernel
+
+
+@dataclass(frozen=True)
+class FdcResult(Record):
+    """The correlation of the loss with the distance to the nearest best cell. Near 1 is one funnel.
+
+    `spearman` is on ranks, so a few diverged runs do not own it. Both are NaN if all cells are equal.
+    """
+
+    pearson: float
+    spearman: float
+
+
+def fdc(landscape: Landscape) -> FdcResult:
+    """Correlate the measured losses with their distance, in moves, from the nearest best cell.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> result = fdc(Landscape.from_samples([Axis("x", range(4))], [0, 1, 2, 100]))
+    >>> round(result.pearson, 3), round(result.spearman, 3)
+    (0.785, 1.0)
+    """
+    distance = np.where(equal_to_best(landscape), np.int32(0), np.int32(landscape.size))
+    for position, axis in enumerate(landscape.axes):
+        lines = along(distance, position)
+        if axis.categorical:
+            np.minimum(lines, lines.min(axis=1, keepdims=True) + 1, out=lines)
+        else:
+            _spread(lines)
+    measured = landscape.measured
+    loss, distance = landscape.loss[measured], distance[measured]
+    if not distance.any():
+        return FdcResult(math.nan, math.nan)
+    counts = np.bincount(distance)
+    distance_ranks = (np.cumsum(counts) - counts / 2)[distance]
+    return FdcResult(
+        correlation(clipped(loss), distance.astype(float)), correlation(average_ranks(loss), distance_ranks)
+    )
+
+
+def correlation(one: Floats, other: Floats) -> float:
+    """Return Pearson's r. The arrays are centred in place."""
+    one /= max(one.max(), -one.min()) or 1.0
+    one -= one.mean()
+    other -= other.mean()
+    product, first, second = (np.einsum("i,i", a, b) for a, b in ((one, other), (one, one), (other, other)))
+    return min(1.0, float(product / math.sqrt(first * second))) if first and second else math.nan
+
+
+@kernel
+def _spread(lines: Ints) -> None:
+    """Let distances travel both ways along the middle dimension."""
+    outer, length, inner = lines.shape
+    for i in range(outer):
+        for level in range(1, length):
+            for j in range(inner):
+                lines[i, level, j] = min(lines[i, level, j], lines[i, level - 1, j] + 1)
+        for level in range(length - 2, -1, -1):
+            for j in range(inner):
+                lines[i, level, j] = min(lines[i, level, j], lines[i, level + 1, j] + 1)

@@ -1,0 +1,47 @@
+"""The methods that apply to a whole landscape and to each of its slices alike."""
+
+import math
+from dataclasses import dataclass
+
+from hposcape.analysis._confidence import Confidence
+from hposcape.analysis._convexity import ConvexityResult, judge_convexity
+from hposcape.analysis._fanova import FanovaResult, fanova
+from hposcape.analysis._fdc import FdcResult, fdc
+from hposcape.analysis._grid import varying_axes
+from hposcape.analysis._one_pass import OnePassResult, one_pass
+from hposcape.analysis._partials import PartialsResult, partials, reachable_order
+from hposcape.analysis._unimodality import UnimodalityResult, judge_unimodality
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Progress, Record
+
+
+@dataclass(frozen=True)
+class Findings(Record):
+    """The result of each method; None where it does not apply."""
+
+    unimodality: UnimodalityResult
+    convexity: ConvexityResult | None
+    fdc: FdcResult | None
+    fanova: FanovaResult | None
+    partials: PartialsResult | None
+    one_pass: OnePassResult
+
+
+def has_curvature(landscape: Landscape) -> bool:
+    """Return whether convexity can be tested: some numeric axis has a level between two others."""
+    return any(not axis.categorical and len(axis) > 2 for axis in landscape.axes)
+
+
+def find(landscape: Landscape, confidence: Confidence, coordinates: str, progress: Progress) -> Findings:
+    """Apply each method that suits the landscape."""
+    correlation = fdc(landscape)
+    varies = not math.isnan(correlation.spearman)
+    testable = landscape.interval.method != "none" and varying_axes(landscape) and reachable_order(landscape)
+    return Findings(
+        judge_unimodality(landscape, confidence),
+        judge_convexity(landscape, confidence, coordinates, progress) if has_curvature(landscape) else None,
+        correlation if varies else None,
+        fanova(landscape) if varies else None,
+        partials(landscape, progress=progress) if testable else None,
+        one_pass(landscape),
+    )

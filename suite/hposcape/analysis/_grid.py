@@ -1,0 +1,77 @@
+"""Small facts about a grid that several methods need."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.support import Bools, Floats, Ints, nearest_hint
+
+ROUNDING = 1e-14
+"""Two losses that differ by less than this share of their size are equal."""
+
+
+def varying_axes(landscape: Landscape) -> list[int]:
+    """Return the positions of the axes that have more than one level."""
+    return [position for position, length in enumerate(landscape.shape) if length > 1]
+
+
+def strides(shape: Sequence[int]) -> Ints:
+    """Return how far apart, in C order, two cells are that differ by one level of each axis."""
+    return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], dtype=np.int64)
+
+
+def along(array: NDArray[Any], axis: int) -> NDArray[Any]:
+    """View a C-ordered array as (everything before `axis`, its levels, everything after)."""
+    return array.reshape(math.prod(array.shape[:axis]), array.shape[axis], -1)
+
+
+def equal_to_best(landscape: Landscape) -> Bools:
+    """Return which cells have the least loss, up to rounding."""
+    least = np.nanmin(landscape.loss)
+    return landscape.loss <= (least + ROUNDING * abs(least) if np.isfinite(least) else least)
+
+
+def finite_range(values: Floats, top: float = 1.0) -> tuple[float, float]:
+    """Return the least finite value and the quantile `top` of the finite values; zeros if there are none."""
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return 0.0, 0.0
+    return float(finite.min()), float(finite.max() if top == 1 else np.quantile(finite, top))
+
+
+def clipped(loss: Floats) -> Floats:
+    """Return `loss` with infinite values at the edge of the finite ones, or one beyond if those are equal."""
+    if not np.isinf(loss).any():
+        return loss
+    least, most = finite_range(loss)
+    return np.clip(loss, least - (least == most), most + (least == most))
+
+
+def average_ranks(values: Floats) -> Floats:
+    """Return ranks from 0. Values that are equal up to rounding share theirs, and NaN stays NaN."""
+    order = np.argsort(values, axis=None)[: values.size - np.isnan(values).sum()]
+    ordered = values.ravel()[order]
+    rises = (ordered[1:] > ordered[:-1] * (1 + ROUNDING)) & (ordered[1:] > ordered[:-1] * (1 - ROUNDING))
+    edges = np.concatenate([[0], np.flatnonzero(rises) + 1, [len(order)]])
+    ranks = np.full(values.size, np.nan)
+    ranks[order] = np.repeat((edges[:-1] + edges[1:] - 1) / 2, np.diff(edges))
+    return ranks.reshape(values.shape)
+
+
+def set_mask(names: Sequence[str], chosen: Sequence[str]) -> int:
+    """Return the number that stands for a set of axes: the first of `names` is its highest bit."""
+    for name in chosen:
+        if name not in names:
+            raise InputError(f"No axis with two or more levels is named {name!r}.{nearest_hint(name, names)}")
+    if not chosen:
+        raise InputError(f"Name at least one of the axes {', '.join(names)}.")
+    return sum(1 << bit for bit, name in enumerate(reversed(names)) if name in chosen)
+
+
+def set_names(names: Sequence[str], mask: int) -> tuple[str, ...]:
+    """Return the axes for which a `set_mask` stands."""
+    return tuple(name for position, name in enumerate(names, 1) if mask >> (len(names) - position) & 1)

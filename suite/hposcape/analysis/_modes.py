@@ -1,0 +1,153 @@
+"""Where the modes are, how deep, and whether unreachable cells cluster (Pushak and Hoos 2022, section 4.3)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hposcape.analysis._flood import Flood, barriers
+from hposcape.analysis._grid import finite_range
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Floats, Ints, Record, evidence
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RANDOM_SETS, _LARGEST_SET = 999, 200
+_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Mode(Record):
+    """A basin, on the pointwise intervals.
+
+    Attributes
+    ----------
+    cell, configuration, value
+        Its cell with the smallest upper bound, and the mean there in the user's metric and sign.
+    size
+        How many cells its search was the first to reach.
+    depth
+        How far that upper bound is under the lowest barrier on the way to the first mode.
+    relative_depth
+        The depth as a share of the range from the best loss to the 95th percentile.
+    """
+
+    cell: tuple[int, ...]
+    configuration: dict[str, Any]
+    value: float
+    size: int
+    depth: float
+    relative_depth: float
+
+
+@dataclass(frozen=True)
+class Clustering(Record):
+    """The mean distance between unreachable cells, beside that of random cells. Noise does not cluster."""
+
+    mean_distance: float
+    random_distance: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class ModesResult(Record):
+    """The basins on the pointwise intervals. Noise alone makes some; `unimodality` gives the verdict.
+
+    Attributes
+    ----------
+    count
+        The number of modes, the global one included. `modes` lists them all.
+    deepest
+        Up to 20 of the others, deepest first.
+    median_depth
+        The median relative depth of the others.
+    clustering
+        None with fewer than two unreachable cells.
+    """
+
+    count: int
+    deepest: tuple[Mode, ...]
+    median_depth: float | None
+    clustering: Clustering | None
+    table: "_Table" = evidence()
+
+    @cached_property
+    def modes(self) -> tuple[Mode, ...]:
+        """All modes, by their upper bound. The first is the global one, and has depth 0."""
+        return tuple(map(self.table.mode, range(self.count)))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return one row for each mode."""
+        import pandas as pd
+
+        return pd.DataFrame(map(vars, self.modes))
+
+
+@dataclass(frozen=True)
+class _Table:
+    landscape: Landscape
+    starts: Ints
+    sizes: Ints
+    depths: Floats
+    relative_depths: Floats
+
+    def mode(self, row: int) -> Mode:
+        cell = self.landscape.cell(self.starts[row])
+        value = self.landscape.to_metric(self.landscape.loss[cell])
+        depths = float(self.depths[row]), float(self.relative_depths[row])
+        return Mode(cell, self.landscape.configuration(cell), value, int(self.sizes[row]), *depths)
+
+
+def modes(landscape: Landscape) -> ModesResult:
+    """Find the basins: restart the search at the smallest upper bound not yet reached, until all are.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> [(m.cell, m.depth) for m in modes(Landscape.from_samples([Axis("x", range(4))], [0, 3, 1, 4])).modes]
+    [((0,), 0.0), ((2,), 2.0)]
+    """
+    search = Flood(landscape.axes, landscape.lower, landscape.upper).restart()
+    first, others = search.starts[0], search.starts[1:]
+    depths = np.zeros(len(search.starts))
+    if others.size:
+        depths[1:] = (
+            barriers(landscape.axes, landscape.lower, first).flat[others] - landscape.upper.flat[others]
+        )
+    least, high = finite_range(landscape.loss, 0.95)
+    relative = depths / (high - least or np.nan)
+    table = _Table(landscape, search.starts, np.bincount(search.source)[search.starts], depths, relative)
+    cut_off = np.flatnonzero(search.source != first)
+    return ModesResult(
+        len(depths),
+        tuple(map(table.mode, 1 + np.argsort(-depths[1:], kind="stable")[:_LISTED])),
+        float(np.median(relative[1:])) if others.size else None,
+        _clustering(landscape, cut_off) if len(cut_off) > 1 else None,
+        table,
+    )
+
+
+def _clustering(landscape: Landscape, cells: Ints) -> Clustering:
+    """Compare with seeded random sets of the same size; many cells are sampled first."""
+    rng = np.random.default_rng(0)
+    sample = rng.choice(cells, min(len(cells), _LARGEST_SET), replace=False)
+    sets = [rng.choice(landscape.size, len(sample), replace=False) for _ in range(_RANDOM_SETS)]
+    distances = _mean_distances(landscape, np.array([sample, *sets]))
+    whole = _mean_distances(landscape, cells[None])[0]
+    return Clustering(float(whole), float(distances[1:].mean()), float(np.mean(distances <= distances[0])))
+
+
+def _mean_distances(landscape: Landscape, sets: Ints) -> Floats:
+    """Return the mean distance over all pairs in each row. Sorted levels give it without forming pairs."""
+    size = sets.shape[1]
+    places = np.arange(size)
+    total = np.zeros(len(sets))
+    for axis, unsorted in zip(landscape.axes, np.unravel_index(sets, landscape.shape), strict=True):
+        levels = np.sort(unsorted, axis=1)
+        if axis.categorical:  # a cell differs from all that come before its run of equal levels
+            total += np.maximum.accumulate((np.diff(levels, prepend=-1) > 0) * places, axis=1).sum(axis=1)
+        else:
+            total += levels @ (2.0 * places - size + 1)
+    return total / (size * (size - 1) / 2)

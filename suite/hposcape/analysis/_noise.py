@@ -1,0 +1,147 @@
+"""How far each cell's mean may be from the truth, learnt from the repeats of all cells together.
+
+A few repeats say little about one cell's variance, but a grid has many cells. The model is empirical Bayes:
+
+1. A shift common to a fold is taken out, where the repeats are paired.
+2. The typical deviation is followed as a function of the loss.
+3. Each cell's deviation is that typical one times a factor. The distribution of the factors is estimated
+   without assuming its form, so that a few very noisy cells or outliers count for what they are.
+4. Given its own sample variance, a cell's error is then a mixture of normals, whose quantiles are tabulated.
+"""
+
+import numpy as np
+from scipy import special
+
+from hposcape.analysis._grid import ROUNDING
+from hposcape.scenarios.intervals import moments
+from hposcape.scenarios.support import Bools, Floats, Ints
+
+_STEP = 0.1  # of the grids of log deviations
+_LOW, _HIGH = 40, 300  # steps under and over the typical deviation
+_CELLS_PER_BIN, _MOST_BINS = 100, 50
+_ITERATIONS = 60
+
+
+class Noise:
+    """The error of the mean of each row of `samples`, which has the shape (cells, repeats).
+
+    Attributes
+    ----------
+    centre
+        Each cell's mean, less its folds' shifts.
+    scale, kind
+        A cell's half-width is ``scale * quantiles(tail)[kind]``.
+    censored
+        The cells whose mean may be a run of time-outs, so that it has no lower bound.
+    """
+
+    def __init__(self, samples: Floats, *, paired: bool) -> None:
+        count, self.centre, variance = moments(samples)
+        self.censored = _censored(samples, count, self.centre)
+        if paired:
+            count, self.centre, variance = _without_folds(samples, count, self.centre, variance)
+        with np.errstate(over="ignore"):
+            varied = (variance > (ROUNDING * self.centre) ** 2) & np.isfinite(variance)
+        self.kind = np.zeros(len(count), dtype=np.int64)
+        self.scale = np.zeros(len(count))
+        self._log_tails, self._log_errors = np.array([[-1.0, -2.0]]), np.zeros(2)
+        if varied.any():
+            self._fit(count, variance, varied)
+
+    def _fit(self, count: Ints, variance: Floats, varied: Bools) -> None:
+        freedom = np.maximum(count - 1, 0)
+        log_deviation = np.log(variance[varied]) / 2
+        typical = _typical(self.centre, varied, log_deviation, freedom[varied])
+        self.scale = np.exp(typical) / np.sqrt(np.maximum(count, 1))
+        steps = np.zeros(len(count), dtype=np.int64)
+        steps[varied] = np.clip(np.rint((log_deviation - typical[varied]) / _STEP), -_LOW, _HIGH)
+        factors = np.arange(-_LOW // 2, steps.max() + _LOW) * _STEP
+        seen, kind = _kinds(freedom[varied], steps[varied])
+        prior = _prior(_likelihood(seen, factors), np.bincount(kind), factors)
+        # Repeats that agree by luck, or exactly, earn no narrower interval than the typical cell's.
+        kinds, self.kind = _kinds(freedom, np.maximum(steps, 0))
+        posterior = _likelihood(kinds, factors) * prior
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        self._log_errors = np.arange(factors[0] - 2, factors[-1] + 3, _STEP)
+        tails = posterior @ special.ndtr(-np.exp(self._log_errors - factors[:, None]))
+        self._log_tails = np.log(tails + 1e-300)
+
+    def quantiles(self, tail: float) -> Floats:
+        """Return, for each kind of cell, the error in units of `scale` that has the chance `tail` above it."""
+        wanted = np.log(tail)
+        after = np.maximum(np.argmax(self._log_tails <= wanted, axis=1), 1)
+        rows = np.arange(len(after))
+        above, below = self._log_tails[rows, after - 1], self._log_tails[rows, after]
+        return np.exp(self._log_errors[after - 1] + _STEP * np.clip((above - wanted) / (above - below), 0, 1))
+
+
+def _censored(samples: Floats, count: Ints, mean: Floats) -> Bools:
+    """Find cells whose every repeat has the worst loss, if no more than chance would give are like that."""
+    worst = (samples == np.nanmax(samples)).sum(axis=1)
+    wholly = (worst == count) & (count > 0)
+    rate = worst[~wholly].sum() / max(count[~wholly].sum(), 1)
+    by_chance = np.sum(rate ** np.arange(1, count.max() + 1) * np.bincount(count)[1:])
+    is_chance = special.pdtrc(max(wholly.sum() - 1, 0), 2 * by_chance) > 1e-4
+    return (wholly & is_chance) | (np.isposinf(mean) & ~wholly)
+
+
+def _without_folds(
+    samples: Floats, count: Ints, mean: Floats, variance: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Return the moments after taking out each fold's shift, which is measured on the calm cells."""
+    whole = np.flatnonzero((count == count.max()) & np.isfinite(mean) & np.isfinite(variance))
+    if len(whole) < 2:
+        return count, mean, variance
+    whole = whole[:: len(whole) // 20_000 + 1]
+    whole = whole[np.all(np.isnan(samples[whole]) == np.isnan(samples[whole[0]]), axis=1)]
+    residuals = np.nan_to_num(samples[whole] - mean[whole, None])
+    spread = np.square(residuals - np.median(residuals, axis=0)).sum(axis=1)
+    calm = residuals[spread <= 100 * np.quantile(spread, 0.75)]
+    if len(calm) < 2:
+        return count, mean, variance
+    _, centre, variance = moments(samples - calm.mean(axis=0))
+    return count, np.where(count == samples.shape[1], mean, centre), variance * len(calm) / (len(calm) - 1)
+
+
+def _typical(mean: Floats, varied: Bools, log_deviation: Floats, freedom: Ints) -> Floats:
+    """Return the typical log deviation at each cell's loss. A trend no clearer than chance is flattened."""
+    halves = np.arange(1, freedom.max() + 1) / 2
+    unbiased = log_deviation - ((special.digamma(halves) - np.log(halves)) / 2)[freedom - 1]
+    overall = unbiased.mean()
+    bins = min(len(unbiased) // _CELLS_PER_BIN, _MOST_BINS)
+    if bins < 2:
+        return np.full(len(mean), overall)
+    losses = mean[varied]
+    marks = np.sort(losses)[np.linspace(0, len(losses) - 1, 2 * bins + 1).astype(int)]
+    which = np.searchsorted(marks[2:-1:2], losses)
+    sizes = np.bincount(which, minlength=bins)
+    offsets = np.bincount(which, unbiased - overall, minlength=bins) / np.maximum(sizes, 1)
+    chance = 2 * (bins - 1) * unbiased.var()
+    offsets *= 1 - chance / max(sizes @ offsets**2, chance, 1e-300)
+    return overall + np.interp(np.nan_to_num(mean), marks[1::2][sizes > 0], offsets[sizes > 0])
+
+
+def _kinds(freedom: Ints, steps: Ints) -> tuple[tuple[Ints, Ints], Ints]:
+    """Return the distinct pairs of (degrees of freedom, step), and which one each cell has."""
+    width = _LOW + _HIGH + 1
+    keys = freedom * width + steps + _LOW
+    present = np.bincount(keys) > 0
+    distinct = np.flatnonzero(present)
+    return (distinct // width, distinct % width - _LOW), (np.cumsum(present) - 1)[keys]
+
+
+def _likelihood(kinds: tuple[Ints, Ints], factors: Floats) -> Floats:
+    """Return, up to a constant in each row, the chi-square density of each kind under each log factor."""
+    freedom, steps = kinds
+    excess = steps[:, None] * _STEP - factors
+    log = freedom[:, None] * (excess - np.exp(2 * excess) / 2)
+    return np.exp(log - log.max(axis=1, keepdims=True))
+
+
+def _prior(likelihood: Floats, cells: Ints, factors: Floats) -> Floats:
+    """Estimate the factors' distribution by EM, with one imagined cell for factors larger than were seen."""
+    unseen = np.exp(-np.abs(factors))
+    prior = unseen = unseen / unseen.sum()
+    for _ in range(_ITERATIONS):
+        prior = (prior * ((cells / (likelihood @ prior)) @ likelihood) + unseen) / (cells.sum() + 1)
+    return prior

@@ -1,0 +1,93 @@
+"""Tuning one parameter at a time, once, in every order (Pushak and Hoos 2022, section 2.9)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hposcape.analysis._grid import along, equal_to_best, varying_axes
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.support import Floats, Ints, Record, check_choice
+
+MOST_STATES = 200_000
+"""Past this many (axes used, cell) pairs at one step, a seeded sample of the orders goes on."""
+
+
+@dataclass(frozen=True)
+class OnePassResult(Record):
+    """Where one pass along the axes ends, from the worst cell, over all orders of the axes.
+
+    Attributes
+    ----------
+    tied_probability
+        The share of orders whose last cell's pointwise interval reaches down to the best cell's.
+    best_probability
+        The share that end on a best cell.
+    median_value
+        The median of where they end, in the user's metric and sign.
+    moves
+        ``"lines"`` or ``"hyperplanes"``.
+    exact
+        False if there were too many orders to follow, so that the shares are estimates.
+    """
+
+    tied_probability: float
+    best_probability: float
+    median_value: float
+    moves: str
+    exact: bool
+
+
+def one_pass(landscape: Landscape, moves: str = "lines") -> OnePassResult:
+    """From the worst cell, go to the best cell of the line along each axis once, in every order.
+
+    With ``moves="hyperplanes"`` each step holds its axis still and optimizes all the others together,
+    which gives the figures printed in the paper.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> trap = Landscape.from_samples([Axis("a", range(2)), Axis("b", range(3))], [[9, 1, 8], [7, 2, 0]])
+    >>> one_pass(trap).tied_probability
+    0.5
+    """
+    check_choice("moves", moves, ("lines", "hyperplanes"))
+    loss = np.nan_to_num(landscape.loss, nan=np.inf, neginf=-np.inf)  # any measured cell beats a missing one
+    axes = varying_axes(landscape)
+    steps = [(_line_move if moves == "lines" else _hyperplane_move)(loss, axis) for axis in axes]
+    worst = np.argmax(landscape.loss == np.nanmax(landscape.loss))
+    used, cells, chances, exact = np.zeros(1, dtype=np.int64), np.array([worst]), np.ones(1), True
+    for left in range(
+        len(axes), 0, -1
+    ):  # orders that used the same axes and stand on one cell share a future
+        free = [np.flatnonzero(~used >> bit & 1) for bit in range(len(axes))]
+        keys = [(used[at] | 1 << bit) * loss.size + steps[bit](cells[at]) for bit, at in enumerate(free)]
+        states, which = np.unique(np.concatenate(keys), return_inverse=True)
+        chances = np.bincount(which, chances[np.concatenate(free)]) / left
+        if len(states) > MOST_STATES:
+            draws = np.random.default_rng(left).multinomial(MOST_STATES // 4, chances / chances.sum())
+            states, chances, exact = states[draws > 0], draws[draws > 0] / draws.sum(), False
+        used, cells = np.divmod(states, loss.size)
+    is_best = equal_to_best(landscape).flat[cells]
+    tied = is_best | (landscape.lower.flat[cells] <= landscape.upper[landscape.best])
+    median = np.quantile(landscape.loss.flat[cells], 0.5, weights=chances, method="inverted_cdf")
+    tied_share, best_share = (float(chances[ends].sum() / chances.sum()) for ends in (tied, is_best))
+    return OnePassResult(tied_share, best_share, landscape.to_metric(median), moves, exact)
+
+
+def _line_move(loss: Floats, axis: int) -> Callable[[Ints], Ints]:
+    lines = along(loss, axis)
+    _, length, stride = lines.shape
+
+    def move(cells: Ints) -> Ints:
+        before, after = cells // (length * stride), cells % stride
+        return (before * length + lines[before, :, after].argmin(axis=1)) * stride + after
+
+    return move
+
+
+def _hyperplane_move(loss: Floats, axis: int) -> Callable[[Ints], Ints]:
+    _, length, stride = along(loss, axis).shape
+    before, after = np.divmod(along(loss, axis).swapaxes(0, 1).reshape(length, -1).argmin(axis=1), stride)
+    best = (before * length + np.arange(length)) * stride + after
+    return lambda cells: best[cells // stride % length]

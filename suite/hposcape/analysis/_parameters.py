@@ -1,0 +1,64 @@
+"""What the landscape says of each parameter's range."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hposcape.analysis._grid import along, varying_axes
+from hposcape.scenarios import Axis, Landscape
+from hposcape.scenarios.support import Bools, Record
+
+
+@dataclass(frozen=True)
+class Parameter(Record):
+    """One axis with two or more levels.
+
+    Attributes
+    ----------
+    best
+        Its level in the best cell.
+    tied_levels
+        The levels that occur among the cells that tie with the best.
+    edge
+        ``"low"`` or ``"high"`` if the loss still falls at that end of the range, which can be extended.
+    inert
+        Whether changing it alone never changes the loss.
+    """
+
+    name: str
+    best: Any
+    tied_levels: tuple[Any, ...]
+    edge: str | None
+    inert: bool
+
+
+def parameters(landscape: Landscape, tied: Bools) -> tuple[Parameter, ...]:
+    """Describe each axis that has two or more levels, given which cells tie with the best."""
+    best, found = landscape.best, []
+    for position in varying_axes(landscape):
+        axis, level = landscape.axes[position], best[position]
+        occurs = along(tied, position).any(axis=(0, 2))
+        line = landscape.loss[(*best[:position], slice(None), *best[position + 1 :])]
+        tied_levels = tuple(axis.levels[i] for i in np.flatnonzero(occurs))
+        falls = not math.isclose(line[1 if level == 0 else -2], line[level], rel_tol=1e-12)
+        edge = _open_end(axis, level) if falls else None
+        found.append(
+            Parameter(axis.name, axis.levels[level], tied_levels, edge, _is_inert(landscape, position))
+        )
+    return tuple(found)
+
+
+def _open_end(axis: Axis, level: int) -> str | None:
+    """A range that ends at 0 or at "no limit" cannot be extended."""
+    if axis.categorical or axis.levels[level] in (0, None):
+        return None
+    return {0: "low", len(axis) - 1: "high"}.get(level)
+
+
+def _is_inert(landscape: Landscape, position: int) -> bool:
+    lines = along(landscape.loss, position)
+    compared = along(landscape.measured, position).sum(axis=1) > 1
+    least, most = np.fmin.reduce(lines, axis=1)[compared], np.fmax.reduce(lines, axis=1)[compared]
+    return bool(compared.any() and np.allclose(least, most, rtol=1e-12, atol=0))

@@ -1,0 +1,154 @@
+"""One basin or several (Pushak and Hoos 2022, section 2.2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hposcape.analysis._confidence import Confidence, Verdict
+from hposcape.analysis._flood import Flood
+from hposcape.analysis._grid import along, varying_axes
+from hposcape.analysis._sensitivity import is_sensitive
+from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.support import Bools, Floats, Record, evidence
+
+
+@dataclass(frozen=True)
+class UnimodalityCounts(Record):
+    """The paper's figures, on intervals that hold for each cell alone.
+
+    Attributes
+    ----------
+    unreachable
+        How many cells no rising path reaches; `mask` says which.
+    modes
+        How many searches it takes to reach every cell.
+    sensitive
+        Whether three shuffles of the cells all have unreachable ones.
+    """
+
+    unreachable: int
+    modes: int
+    sensitive: bool
+    mask: Bools = evidence()
+
+
+@dataclass(frozen=True)
+class UnimodalityResult(Verdict):
+    """Whether the landscape has one basin. `rejected` holds for all cells at once; see `Verdict`."""
+
+    pointwise: UnimodalityCounts
+
+
+def unreachable(landscape: Landscape) -> Bools:
+    """Return which cells no rising path within the pointwise intervals reaches from the best upper bound.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> unreachable(Landscape.from_samples([Axis("x", range(4))], [0, 2, 1, 3])).tolist()
+    [False, False, True, True]
+    """
+    return (Flood(landscape.axes, landscape.lower, landscape.upper).source < 0).reshape(landscape.shape)
+
+
+def certifying_path(landscape: Landscape, cell: Sequence[int]) -> list[tuple[tuple[int, ...], float]] | None:
+    """Return a rising path from the best upper bound to `cell`, or None if that is unreachable.
+
+    Each step is a cell and a height within its pointwise interval.
+    """
+    if len(cell) != len(landscape.shape) or not all(
+        0 <= i < n for i, n in zip(cell, landscape.shape, strict=True)
+    ):
+        raise InputError(f"cell must be an index into the shape {landscape.shape}; got {tuple(cell)}.")
+    search = Flood(landscape.axes, landscape.lower, landscape.upper)
+    path = [int(np.ravel_multi_index(tuple(cell), landscape.shape))]
+    if search.source[path[0]] < 0:
+        return None
+    while search.parent[path[-1]] >= 0:
+        path.append(int(search.parent[path[-1]]))
+    return [(landscape.cell(step), float(search.height[step])) for step in reversed(path)]
+
+
+def unimodality(
+    landscape: Landscape, *, method: str = "calibrated", alpha: float = 0.05
+) -> UnimodalityResult:
+    """Test whether the landscape has one basin.
+
+    Parameters
+    ----------
+    method
+        The bounds behind `rejected`: ``"calibrated"``, ``"bonferroni"``, or the paper's ``"pointwise"``,
+        which does not keep `alpha`.
+    alpha
+        The chance of rejecting a uni-modal landscape that is allowed.
+
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> samples = [[0.0, 0.1, 0.2], [2.0, 2.1, 2.2], [1.0, 1.1, 1.2], [3.0, 3.1, 3.2]]
+    >>> result = unimodality(Landscape.from_samples([Axis("x", range(4))], samples))
+    >>> result.rejected, result.pointwise.modes
+    (True, 2)
+    """
+    return judge_unimodality(landscape, Confidence.of(landscape, method, alpha))
+
+
+def rejects_unimodality(landscape: Landscape, method: str = "calibrated", alpha: float = 0.05) -> bool:
+    """Return the verdict of `unimodality` alone, which is quicker. Unknown noise rejects nothing."""
+    confidence = Confidence.of(landscape, method, alpha)
+    return confidence.method != "none" and _rejects(landscape, confidence, alpha)
+
+
+def judge_unimodality(landscape: Landscape, confidence: Confidence) -> UnimodalityResult:
+    """Do `unimodality` with bounds that are at hand."""
+    search = Flood(landscape.axes, landscape.lower, landscape.upper).restart()
+    mask = (search.source != search.starts[0]).reshape(landscape.shape)
+    sensitive = is_sensitive(landscape, lambda lower, upper: _cut_off(landscape, lower, upper))
+    verdict = confidence.verdict(
+        lambda alpha: _rejects(landscape, confidence, alpha), share=_share(confidence)
+    )
+    counts = UnimodalityCounts(int(mask.sum()), len(search.starts), sensitive, mask)
+    return UnimodalityResult(**vars(verdict), pointwise=counts)
+
+
+def _share(confidence: Confidence) -> float:
+    """The calibrated test spends half of its error rate on the bounds, and half on pits."""
+    return 0.5 if confidence.method == "calibrated" else 1.0
+
+
+def _rejects(landscape: Landscape, confidence: Confidence, alpha: float) -> bool:
+    lower, upper = confidence.bounds(_share(confidence) * alpha)
+    if confidence.method == "calibrated":
+        pits = _pits(landscape, confidence.centre, *confidence.margins(alpha))
+        if pits.sum() > 1 or np.any(lower[pits] > upper.min()):
+            return True
+    return _cut_off(landscape, lower, upper)
+
+
+def _cut_off(landscape: Landscape, lower: Floats, upper: Floats) -> bool:
+    return bool(lower.max() > upper.min() and Flood(landscape.axes, lower, upper).source.min() < 0)
+
+
+def _pits(landscape: Landscape, centre: Floats, below: Floats, above: Floats) -> Bools:
+    """Find the cells that are significantly under each of their neighbours.
+
+    On a uni-modal landscape every cell but the optimum has a neighbour that is no higher. That makes one
+    comparison for each cell, in which the two errors add in squares: less than the sum of two margins.
+    """
+    mean, low = np.where(np.isnan(centre), -np.inf, centre), below.ravel()
+    pits = np.flatnonzero(np.isfinite(centre))
+    for axis in varying_axes(landscape):
+        _, length, stride = along(mean, axis).shape
+        categorical = landscape.axes[axis].categorical
+        for step in range(1, length) if categorical else (-1, 1):
+            level = pits // stride % length
+            moved = (level + step) % length
+            other = pits + (moved - level) * stride
+            higher = mean.flat[other] > mean.flat[pits] + np.hypot(low[other], above.flat[pits])
+            pits = pits[higher | (not categorical and moved != level + step)]
+            if not pits.size:
+                break
+    mask = np.zeros(centre.shape, dtype=bool)
+    mask.flat[pits] = True
+    return mask
