@@ -99,6 +99,11 @@ def test_the_spectrum_and_the_interactions_are_the_chosen_ones():
     assert sum(map(truth.variance_shares.get, truth.interacting)) == pytest.approx(0.25)
 
 
+def test_the_shares_of_many_axes_cost_only_the_sets_that_have_one():
+    shares = oracles.spectrum([2] * 16, shares=[0.5, 0.5]).truth.variance_shares
+    assert (len(shares), sum(shares.values())) == (16 + 120, pytest.approx(1))
+
+
 @pytest.mark.parametrize("family", oracles.FAMILIES.values())
 def test_seeded_and_ready_for_json(family):
     one, again, other = (family("6ux5x3c", seed=seed) for seed in (1, 1, 2))

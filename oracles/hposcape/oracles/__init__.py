@@ -1,26 +1,22 @@
 """What is true: landscapes with known answers, noise, and the kit that judges landscape tests."""
 
-from hposcape.oracles.checks import (
-    CHECKS,
-    CheckFailure,
-    Subject,
+from hposcape.oracles.checks import CHECKS, checks_for, parametrize_with_checks, run_checks
+from hposcape.oracles.checks.conduct import check_input_unchanged, check_repeatable, check_wider_intervals
+from hposcape.oracles.checks.invariance import (
     check_axis_order,
+    check_mirrored_axis,
+    check_renamed_categories,
+    check_shifted_and_scaled_loss,
+)
+from hposcape.oracles.checks.subject import CheckFailure, Subject
+from hposcape.oracles.checks.truth import (
     check_covering_intervals,
     check_exact_oracles,
     check_gentle_barrier,
     check_importance_order,
-    check_input_unchanged,
     check_interacting_sets,
-    check_mirrored_axis,
     check_missing_cells,
-    check_renamed_categories,
-    check_repeatable,
     check_ruggedness_order,
-    check_shifted_and_scaled_loss,
-    check_wider_intervals,
-    checks_for,
-    parametrize_with_checks,
-    run_checks,
 )
 from hposcape.oracles.families import (
     FAMILIES,

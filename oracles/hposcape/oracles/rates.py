@@ -11,8 +11,9 @@ from scipy import special
 from hposcape.oracles.families import FAMILIES, NULLS
 from hposcape.oracles.grids import check_count, parse_shape, shape_text
 from hposcape.oracles.noise import NOISES
-from hposcape.oracles.trials import Condition, Test, run_trial
+from hposcape.oracles.trials import Condition, Test, has_room, run_trial
 from hposcape.scenarios import InputError
+from hposcape.scenarios.limits import check_size
 from hposcape.scenarios.support import Progress, Record, check_choice, evidence, silent
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ Shapes = Sequence[str | Sequence[int]]
 
 SHAPES = ("100", "5x5u", "6x6lx4x3c")
 REPEATS = (2, 5)
-DEPTHS = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 16.0, 32.0, 64.0)
+DEPTHS = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 64.0)
 
 
 @dataclass(frozen=True)
@@ -203,9 +204,15 @@ def conditions(
             raise InputError(f"{argument} must be a list with at least one entry; got {values!r}.")
     for family in families:
         check_choice("family", family, FAMILIES)
+    for noise in noises:
+        check_choice("noise", noise, NOISES)
+    for shape, count in product(shapes, repeats):
+        check_count("repeats", count)
+        check_size([levels for levels, _ in parse_shape(shape)], count)
     texts = [shape_text(parse_shape(shape)) for shape in shapes]
+    roomy = {pair for pair in product(families, texts) if has_room(*pair)}
     wanted = dict.fromkeys(Condition(*parts) for parts in product(families, noises, texts, repeats, depths))
-    fitting = [condition for condition in wanted if condition.fits()]
+    fitting = [condition for condition in wanted if (condition.family, condition.shape) in roomy]
     if not fitting:
         raise InputError(f"No shape among {', '.join(texts)} has room for {' or '.join(families)}.")
     return fitting

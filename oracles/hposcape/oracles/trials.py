@@ -51,17 +51,18 @@ class Condition(Record):
             f".sample({self.noise!r}, deviation={deviation}, repeats={self.repeats}, seed={seed})"
         )
 
-    def fits(self) -> bool:
-        """Tell whether the shape has room for the family."""
-        try:
-            self.landscape(0)
-        except ShapeError:
-            return False
-        return True
-
     def __str__(self) -> str:
         family = self.family if self.depth is None else f"two wells {self.depth:g} deviations deep"
         return f"{family}, {self.noise} noise, shape {self.shape}, {self.repeats} repeats"
+
+
+def has_room(family: str, shape: str) -> bool:
+    """Tell whether a family can be built on a shape."""
+    try:
+        FAMILIES[family](shape)
+    except ShapeError:
+        return False
+    return True
 
 
 class SubjectError(RuntimeError):
@@ -115,5 +116,5 @@ def _smaller(condition: Condition) -> Iterator[tuple[Condition, int]]:
         shapes += [[*parts[:i], (n, kind), *parts[i + 1 :]] for n in fewer]
     for shape in shapes:
         candidate = dataclasses.replace(condition, shape=shape_text(shape))
-        if candidate.fits():
+        if has_room(candidate.family, candidate.shape):
             yield from ((candidate, seed) for seed in range(_SEEDS_PER_SHAPE))

@@ -44,7 +44,7 @@ class Failure(Record):
     cells: int
     call: str
     traceback: str | None = dataclasses.field(repr=False)
-    landscape: Landscape = evidence()  # noqa: RUF009
+    landscape: Landscape = evidence()
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """The result of `hposcape.oracles.validate` as text and as a plot."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hposcape.oracles import Rate, Rates, Validation
 from hposcape.oracles.validation import LEAST_POWER, LEVEL
+from hposcape.report.plain import aligned
 from hposcape.report.style import BLUE, GREEN, GREY, ORANGE, RED, axes_for, label
 
 if TYPE_CHECKING:
@@ -52,9 +54,7 @@ def _setting(row: Rate) -> str:
 
 
 def _table(title: str, rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in rows)
-    return "\n  ".join([title, *lines])
+    return f"{title}\n{textwrap.indent(aligned(rows), '  ')}"
 
 
 def _survey(survey: Rates) -> str:
@@ -63,7 +63,7 @@ def _survey(survey: Rates) -> str:
     shapes, repeats = (
         ", ".join(dict.fromkeys(str(getattr(r, k)) for r in survey.rows)) for k in ("shape", "repeats")
     )
-    title = f"False rejections, % [95% interval], over shapes {shapes} and {repeats} repeats"
+    title = f"False rejections, % [95% interval], over shapes {shapes}; repeats {repeats}"
     table = _table(title, [["", *families], *([n, *(cells[n, f] for f in families)] for n in noises)])
     (total,) = survey.pooled().rows
     return table + f"\n  {total.inconclusive:,} of {total.trials:,} verdicts were inconclusive." * bool(

@@ -3,42 +3,27 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hposcape.oracles.checks import conduct, invariance, truth
 from hposcape.oracles.checks.check import Check
-from hposcape.oracles.checks.conduct import check_input_unchanged, check_repeatable, check_wider_intervals
-from hposcape.oracles.checks.invariance import (
-    check_axis_order,
-    check_mirrored_axis,
-    check_renamed_categories,
-    check_shifted_and_scaled_loss,
-)
 from hposcape.oracles.checks.subject import CheckFailure, Subject
-from hposcape.oracles.checks.truth import (
-    check_covering_intervals,
-    check_exact_oracles,
-    check_gentle_barrier,
-    check_importance_order,
-    check_interacting_sets,
-    check_missing_cells,
-    check_ruggedness_order,
-)
 from hposcape.scenarios import InputError
 from hposcape.scenarios.support import check_choice
 
 CHECKS: tuple[Check, ...] = (
-    check_exact_oracles,
-    check_covering_intervals,
-    check_missing_cells,
-    check_gentle_barrier,
-    check_importance_order,
-    check_interacting_sets,
-    check_ruggedness_order,
-    check_axis_order,
-    check_mirrored_axis,
-    check_renamed_categories,
-    check_shifted_and_scaled_loss,
-    check_wider_intervals,
-    check_repeatable,
-    check_input_unchanged,
+    truth.check_exact_oracles,
+    truth.check_covering_intervals,
+    truth.check_missing_cells,
+    truth.check_gentle_barrier,
+    truth.check_importance_order,
+    truth.check_interacting_sets,
+    truth.check_ruggedness_order,
+    invariance.check_axis_order,
+    invariance.check_mirrored_axis,
+    invariance.check_renamed_categories,
+    invariance.check_shifted_and_scaled_loss,
+    conduct.check_wider_intervals,
+    conduct.check_repeatable,
+    conduct.check_input_unchanged,
 )
 
 
@@ -89,27 +74,3 @@ def parametrize_with_checks(subjects: Sequence[Subject]) -> Callable[..., Any]:
             )
             parameters.append(pytest.param(subject, check, marks=mark, id=f"{subject.name}-{name}"))
     return pytest.mark.parametrize(("subject", "check"), parameters)
-
-
-__all__ = [
-    "CHECKS",
-    "CheckFailure",
-    "Subject",
-    "check_axis_order",
-    "check_covering_intervals",
-    "check_exact_oracles",
-    "check_gentle_barrier",
-    "check_importance_order",
-    "check_input_unchanged",
-    "check_interacting_sets",
-    "check_mirrored_axis",
-    "check_missing_cells",
-    "check_renamed_categories",
-    "check_repeatable",
-    "check_ruggedness_order",
-    "check_shifted_and_scaled_loss",
-    "check_wider_intervals",
-    "checks_for",
-    "parametrize_with_checks",
-    "run_checks",
-]
