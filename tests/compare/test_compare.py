@@ -119,7 +119,7 @@ def test_a_better_optimizer_is_found_better(result):
 def test_verdicts_stand_beside_the_ranks(result):
     frame = result.to_frame(by_scenario=True)
     assert frame.loc[HOSTILE, "random"].unimodality == "not rejected"
-    assert frame.loc[HOSTILE, "random"].main_effects > 0.99
+    assert frame.loc[HOSTILE, "random"].rank_main_effects > 0.9
     assert result.scenarios["function/branin"].verdicts is None
     assert "not rejected" in str(result)
 

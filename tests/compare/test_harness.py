@@ -205,6 +205,18 @@ def test_problems_come_from_patterns_files_oracles_and_functions(tmp_path):
         find_problems([LINE, LADDER])
 
 
+def test_a_table_of_results_is_a_problem_or_says_how_to_become_one(tmp_path):
+    path = tmp_path / "cv_results.csv"
+    path.write_text(
+        "param_c,split0_test_score,split1_test_score,mean_test_score\n1,.5,.7,.6\n2,.8,.9,.85\n3,.1,.3,.2\n"
+    )
+    assert run_optimizer("grid", path, 3).regret[-1] == 0
+    assert as_problem(path).optimum == pytest.approx(-0.85)
+    path.write_text("c,result\n1,.5\n2,.8\n")
+    with pytest.raises(InputError, match="hposcape import"):
+        as_problem(path)
+
+
 @pytest.mark.parametrize(
     ("problem", "seconds", "message"), [("function/branin", 10, "no costs"), (LINE, 1e12, "the limit is")]
 )

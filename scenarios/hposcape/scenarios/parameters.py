@@ -75,7 +75,7 @@ def check_value(parameter: Parameter, value: Any) -> None:
 
 def level_index(unit: Floats, levels: Any) -> Ints:
     """Return which of `levels` equal bins of the unit interval each value falls in."""
-    return np.clip((unit * levels).astype(np.intp), 0, levels - 1)
+    return np.minimum(np.maximum(unit * levels, 0), levels - 1).astype(np.intp)
 
 
 def to_unit(parameter: Parameter, values: Sequence[Any]) -> Floats:
@@ -98,7 +98,8 @@ def numbers_at(parameter: Float | Integer, unit: Floats) -> Any:
     """Return the array of a numeric parameter's values at places of the unit interval."""
     low, high = _ends(parameter)
     numbers = low + unit * (high - low)
-    numbers = np.clip(np.exp(numbers) if parameter.log else numbers, parameter.low, parameter.high)
+    numbers = np.exp(numbers) if parameter.log else numbers
+    numbers = np.minimum(np.maximum(numbers, parameter.low), parameter.high)  # quicker than np.clip
     return np.rint(numbers).astype(np.int64) if isinstance(parameter, Integer) else numbers
 
 

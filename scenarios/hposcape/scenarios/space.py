@@ -150,7 +150,13 @@ class Space:
     def decode(self, points: Floats) -> list[Configuration]:
         """Return the configuration at each row. NaN for an active parameter stands for its default."""
         points = self._filled(points)
-        columns = [from_unit(parameter, points[:, i]) for i, parameter in enumerate(self.parameters)]
+        indexes = level_index(points, self.sizes).T.tolist()
+        columns = [
+            [each.levels[level] for level in indexes[i]]
+            if isinstance(each, Axis)
+            else from_unit(each, points[:, i])
+            for i, each in enumerate(self.parameters)
+        ]
         full = [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
         return [self.complete(each) for each in full] if self.conditions else full
 

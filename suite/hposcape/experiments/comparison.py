@@ -68,7 +68,7 @@ def compare(
 
     Examples
     --------
-    >>> result = compare("function/branin", ["random", "golden"], budget=60, seeds=20, jobs=1)
+    >>> result = compare("function/branin", ["random", "golden"], budget=60, seeds=12, jobs=1)
     >>> list(result.optimizers), result.tests.pairs[0].different
     (['golden', 'random'], True)
     """

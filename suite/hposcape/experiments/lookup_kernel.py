@@ -18,7 +18,7 @@ def draw_rows(rows: Ints, shape: Ints, cursor: Ints, following: Ints, losses: Fl
         if not inside:
             return drawn, i
         flats[i] = flat
-    for i, flat in enumerate(flats):
-        drawn[i] = losses[cursor[flat]]
-        cursor[flat] = following[cursor[flat]]
+    for i, cell in enumerate(flats):
+        drawn[i] = losses[cursor[cell]]
+        cursor[cell] = following[cursor[cell]]
     return drawn, -1

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from operator import getitem
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -171,17 +172,26 @@ ProblemLike = str | os.PathLike[str] | Landscape | functions.Function | Problem
 
 
 def as_problem(source: ProblemLike) -> Problem:
-    """Return the problem for a scenario's name, a file, ``function/NAME``, a Landscape or a Function."""
+    """Return the problem for a name, ``function/NAME``, a file or table, a Landscape or a Function."""
     if isinstance(source, Problem):
         return source
     if isinstance(source, Landscape):
         return TableProblem(source, source.name or "landscape")
     if isinstance(source, functions.Function):
         return FunctionProblem(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A scenario is a name, a path, a Landscape or a Function; got {source!r}.")
     name = os.fspath(source)
     if name.startswith(FUNCTION_PREFIX):
         return FunctionProblem(functions.get(name.removeprefix(FUNCTION_PREFIX)))
-    return TableProblem(scenarios.load(name), name)
+    try:
+        return TableProblem(scenarios.read(name).landscape, name)
+    except InputError as error:
+        if not Path(name).is_file() or name.endswith((".h5", ".hdf5")):
+            raise
+        raise InputError(
+            f"{error}\nFirst make a scenario file of it: hposcape import {name} --out mine.h5"
+        ) from error
 
 
 def find_problems(sources: Iterable[ProblemLike]) -> list[Problem]:

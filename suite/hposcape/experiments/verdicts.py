@@ -17,25 +17,25 @@ class Verdicts(Record):
     ----------
     unimodality, convexity
         The verdict of each test: rejected, not rejected or inconclusive.
-    fdc
-        The correlation of the loss with the distance to the optimum.
-    main_effects
-        The share of the variance that single parameters explain.
+    rank_fdc
+        Spearman's correlation of the loss with the distance to the optimum.
+    rank_main_effects
+        The share of the variance of the loss's ranks that single parameters explain.
     """
 
     unimodality: str | None = None
     convexity: str | None = None
-    fdc: float | None = None
-    main_effects: float | None = None
+    rank_fdc: float | None = None
+    rank_main_effects: float | None = None
 
 
 def landscape_verdicts(landscape: Landscape) -> Verdicts:
-    """Analyze a landscape."""
+    """Analyze a landscape. The figures use ranks, since diverged runs own the raw variance."""
     return Verdicts(
         _unless_refused(lambda: analysis.unimodality(landscape).verdict),
         _unless_refused(lambda: analysis.convexity(landscape).verdict),
-        _unless_refused(lambda: analysis.fdc(landscape).pearson),
-        _unless_refused(lambda: analysis.fanova(landscape).by_order[0]),
+        _unless_refused(lambda: analysis.fdc(landscape).spearman),
+        _unless_refused(lambda: analysis.fanova(landscape, ranks=True).by_order[0]),
     )
 
 

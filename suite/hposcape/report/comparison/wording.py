@@ -8,6 +8,7 @@ import numpy as np
 from hposcape.experiments.comparison_result import Comparison
 from hposcape.experiments.scoring import Score
 from hposcape.experiments.verdicts import Verdicts
+from hposcape.scenarios.readers.wording import counted
 
 Table = list[list[str]]
 """A header, and then the rows."""
@@ -28,11 +29,6 @@ def number(value: float | None, form: str = ".3g") -> str:
 
 def _span(low: float, high: float, form: str) -> str:
     return "-" if math.isnan(low) else f"{low:{form}} to {high:{form}}"
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 seed" or "30 seeds"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def setup(result: Comparison) -> str:
@@ -100,11 +96,21 @@ def scenario_table(result: Comparison) -> Table:
     names = list(result.optimizers)
     heads = names if len(names) <= NAMED_COLUMNS else [f"#{place}" for place in range(1, len(names) + 1)]
     analyzed = any(part.verdicts for part in result.scenarios.values())
-    rows = [["scenario", *(["uni-modality", "convexity", "FDC", "main effects"] if analyzed else []), *heads]]
+    rows = [
+        [
+            "scenario",
+            *(["uni-modality", "convexity", "rank FDC", "rank main effects"] if analyzed else []),
+            *heads,
+        ]
+    ]
     for scenario, part in result.scenarios.items():
         found = part.verdicts or Verdicts()
         shape = [found.unimodality or "-", found.convexity or "-"]
-        figures = [*shape, number(found.fdc, ".2f"), number(found.main_effects, ".0%")] if analyzed else []
+        figures = (
+            [*shape, number(found.rank_fdc, ".2f"), number(found.rank_main_effects, ".0%")]
+            if analyzed
+            else []
+        )
         rows.append([scenario, *figures, *(f"{part.optimizers[name].mean_rank:.1f}" for name in names)])
     return rows
 
