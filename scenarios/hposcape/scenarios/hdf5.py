@@ -95,7 +95,7 @@ def _write_array(file: h5py.File, key: str, array: Any) -> h5py.Dataset:
         chunks.append(max(1, min(length, room)))
         room //= length
     return file.create_dataset(
-        key, data=array, chunks=tuple(reversed(chunks)), compression="gzip", shuffle=True, fletcher32=True
+        key, data=array, chunks=tuple(reversed(chunks)), compression=1, shuffle=True, fletcher32=True
     )
 
 

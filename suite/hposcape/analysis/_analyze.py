@@ -59,15 +59,20 @@ class Analysis(Findings):
     notes: tuple[str, ...]
     landscape: Landscape = evidence()
 
-    def __repr__(self) -> str:
-        from hposcape.report.analysis.text import as_text
+    @property
+    def importance(self) -> FanovaResult | None:
+        """The fANOVA to read: that of the ranks if `read_ranks`, otherwise the raw one."""
+        return self.fanova_ranks if self.read_ranks else self.fanova
 
-        return as_text(self)
+    def __repr__(self) -> str:
+        from hposcape.report.analysis.text import findings_text
+
+        return findings_text(self)
 
     def _repr_html_(self) -> str:
-        from hposcape.report.analysis.html import as_fragment
+        from hposcape.report.analysis.html import notebook_html
 
-        return as_fragment(self)
+        return notebook_html(self)
 
 
 def analyze(

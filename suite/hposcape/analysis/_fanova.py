@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import special
 
-from hposcape.analysis._grid import along, average_ranks, clipped, set_mask, set_names, varying_axes
+from hposcape.analysis._grid import ROUNDING, along, average_ranks, clipped, set_mask, set_names, varying_axes
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.support import Floats, Record, evidence
 from hposcape.scenarios.support.compiled import kernel
@@ -20,11 +21,16 @@ _MOST_GROUPS = 10
 
 @dataclass(frozen=True)
 class Effect(Record):
-    """A set of axes and the share of the variance that is theirs alone, with its standard error."""
+    """A set of axes and the share of the variance that is theirs alone.
+
+    With repeats it has a standard `error`, and `beyond_noise` says whether noise alone would rarely give any
+    set of its size so much (a chi-square approximation, at 5% over all sets).
+    """
 
     axes: tuple[str, ...]
     share: float
     error: float | None
+    beyond_noise: bool | None
 
 
 @dataclass(frozen=True)
@@ -77,9 +83,18 @@ class FanovaResult(Record):
         masks = np.flatnonzero(np.bitwise_count(np.arange(len(self.shares))) > 1)
         return tuple(map(self._effect, masks[np.argsort(-self.shares[masks], kind="stable")[:most]]))
 
+    def effect(self, *axes: str) -> Effect:
+        """Return the share of exactly these axes, with its uncertainty."""
+        return self._effect(set_mask(tuple(self.main), axes))
+
     def _effect(self, mask: int) -> Effect:
-        error = None if self.uncertainty is None else float(self.uncertainty.shares[mask])
-        return Effect(set_names(tuple(self.main), mask), float(self.shares[mask]), error)
+        axes, share = set_names(tuple(self.main), mask), float(self.shares[mask])
+        if self.uncertainty is None:
+            return Effect(axes, share, None, None)
+        freedom = math.prod(len(axis) - 1 for axis in self.landscape.axes if axis.name in axes)
+        chance = special.chdtri(freedom, 0.05 / len(self.shares)) / (self.landscape.size - 1)
+        beyond = share > max(chance * self.uncertainty.noise, 1e-20)
+        return Effect(axes, share, float(self.uncertainty.shares[mask]), bool(beyond))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields, the `uncertainty` and the ten largest `interactions`."""
@@ -91,10 +106,9 @@ class FanovaResult(Record):
         """Return one row for each set of axes, largest share first."""
         import pandas as pd
 
-        effects = map(self._effect, range(1, len(self.shares)))
-        rows = [(effect.axes, len(effect.axes), effect.share, effect.error) for effect in effects]
-        frame = pd.DataFrame(rows, columns=["axes", "order", "share", "error"])
-        return frame.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+        masks = 1 + np.argsort(-self.shares[1:], kind="stable")
+        frame = pd.DataFrame(vars(self._effect(mask)) for mask in masks)
+        return frame.assign(order=np.bitwise_count(masks).astype(int))
 
 
 def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
@@ -150,7 +164,7 @@ def _filled(values: Floats) -> Floats:
 def _shares(values: Floats) -> Floats:
     """Rotate each axis so that its level 0 holds the mean; the squares then add up by their support."""
     least, most = values.min(), values.max()
-    if most - least <= 1e-14 * abs(least):
+    if most - least <= ROUNDING * abs(least):
         return np.zeros(1 << values.ndim)
     squares = values - least
     squares /= most - least

@@ -4,8 +4,8 @@ A few repeats say little about one cell's variance, but a grid has many cells. T
 
 1. A shift common to a fold is taken out, where the repeats are paired.
 2. The typical deviation is followed as a function of the loss.
-3. Each cell's deviation is that typical one times a factor. The distribution of the factors is estimated
-   without assuming its form, so that a few very noisy cells or outliers count for what they are.
+3. Each cell's deviation is that typical one times a factor. The distribution of the factors is estimated,
+   in up to five bands of loss, without assuming its form: a few very noisy cells count for what they are.
 4. Given its own sample variance, a cell's error is then a mixture of normals, whose quantiles are tabulated.
 """
 
@@ -19,6 +19,7 @@ from hposcape.scenarios.support import Bools, Floats, Ints
 _STEP = 0.1  # of the grids of log deviations
 _LOW, _HIGH = 40, 300  # steps under and over the typical deviation
 _CELLS_PER_BIN, _MOST_BINS = 100, 50
+_CELLS_PER_BAND, _MOST_BANDS = 2000, 5
 _ITERATIONS = 60
 
 
@@ -56,18 +57,22 @@ class Noise:
         steps = np.zeros(len(count), dtype=np.int64)
         steps[varied] = np.clip(np.rint((log_deviation - typical[varied]) / _STEP), -_LOW, _HIGH)
         factors = np.arange(-_LOW // 2, steps.max() + _LOW) * _STEP
-        seen, kind = _kinds(freedom[varied], steps[varied])
-        prior = _prior(_likelihood(seen, factors), np.bincount(kind), factors)
-        # Repeats that agree by luck, or exactly, earn no narrower interval than the typical cell's.
-        kinds, self.kind = _kinds(freedom, np.maximum(steps, 0))
-        posterior = _likelihood(kinds, factors) * prior
-        posterior /= posterior.sum(axis=1, keepdims=True)
         self._log_errors = np.arange(factors[0] - 2, factors[-1] + 3, _STEP)
-        tails = posterior @ special.ndtr(-np.exp(self._log_errors - factors[:, None]))
-        self._log_tails = np.log(tails + 1e-300)
+        tails = special.ndtr(-np.exp(self._log_errors - factors[:, None]))
+        posteriors: list[Floats] = []
+        for band in _bands(self.centre, varied):
+            evidence = band[varied[band]]
+            seen, kind = _kinds(freedom[evidence], steps[evidence])
+            prior = _prior(_likelihood(seen, factors), np.bincount(kind), factors)
+            # Repeats that agree by luck, or exactly, earn no narrower interval than the typical cell's.
+            kinds, kind = _kinds(freedom[band], np.maximum(steps[band], 0))
+            self.kind[band] = kind + sum(map(len, posteriors))
+            posteriors.append(_likelihood(kinds, factors) * prior)
+        posterior = np.concatenate(posteriors)
+        self._log_tails = np.log(posterior / posterior.sum(axis=1, keepdims=True) @ tails + 1e-300)
 
     def quantiles(self, tail: float) -> Floats:
-        """Return, for each kind of cell, the error in units of `scale` that has the chance `tail` above it."""
+        """Return, for each kind of cell, the error that has the chance `tail` above it, in `scale`s."""
         wanted = np.log(tail)
         after = np.maximum(np.argmax(self._log_tails <= wanted, axis=1), 1)
         rows = np.arange(len(after))
@@ -119,6 +124,15 @@ def _typical(mean: Floats, varied: Bools, log_deviation: Floats, freedom: Ints) 
     chance = 2 * (bins - 1) * unbiased.var()
     offsets *= 1 - chance / max(sizes @ offsets**2, chance, 1e-300)
     return overall + np.interp(np.nan_to_num(mean), marks[1::2][sizes > 0], offsets[sizes > 0])
+
+
+def _bands(mean: Floats, varied: Bools) -> list[Ints]:
+    """Divide the cells by loss, so that the erratic ones among the bad do not widen the good ones' bounds."""
+    losses = np.sort(mean[varied])
+    bands = int(np.clip(len(losses) // _CELLS_PER_BAND, 1, _MOST_BANDS))
+    edges = np.unique(losses[len(losses) * np.arange(1, bands) // bands])
+    which = np.searchsorted(edges[edges < losses[-1]], mean)
+    return [np.flatnonzero(which == band) for band in range(which.max() + 1)]
 
 
 def _kinds(freedom: Ints, steps: Ints) -> tuple[tuple[Ints, Ints], Ints]:

@@ -9,7 +9,7 @@ import numpy as np
 from hposcape.analysis._confidence import SMALLEST_P, Confidence, least_rejecting
 from hposcape.analysis._grid import equal_to_best
 from hposcape.scenarios import Landscape
-from hposcape.scenarios.support import Bools, Floats, Record, evidence
+from hposcape.scenarios.support import Bools, Floats, Ints, Record, evidence
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +50,12 @@ class TiesResult(Record):
     landscape: Landscape = evidence()
     confidence: Confidence = evidence()
 
+    @property
+    def cells(self) -> Ints:
+        """The tied cells as positions in C order, best first."""
+        cells = np.flatnonzero(self.mask)
+        return cells[np.argsort(self.landscape.loss.flat[cells], kind="stable")]
+
     @cached_property
     def p_values(self) -> Floats:
         """The least error rate, on a ladder, at which each cell is out of the set; NaN if it has none."""
@@ -63,9 +69,7 @@ class TiesResult(Record):
         """Return the tied configurations, best first, with their value and p-value."""
         import pandas as pd
 
-        landscape = self.landscape
-        cells = np.flatnonzero(self.mask)
-        cells = cells[np.argsort(landscape.loss.flat[cells], kind="stable")]
+        landscape, cells = self.landscape, self.cells
         levels = np.unravel_index(cells, landscape.shape)
         index = pd.MultiIndex.from_arrays(
             [[axis.levels[i] for i in at] for axis, at in zip(landscape.axes, levels, strict=True)],

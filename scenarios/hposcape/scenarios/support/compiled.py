@@ -1,12 +1,33 @@
 """The one way in which kernels are compiled. Importing this module imports numba."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("hposcape."):
+            self.given = True
+            logging.getLogger("hposcape").warning(
+                "First run: compiling for this machine, which takes up to half a minute. Later runs skip it."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Function) -> Function:

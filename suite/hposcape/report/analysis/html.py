@@ -1,0 +1,57 @@
+"""An analysis as a page, or as a cell's output in a notebook."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hposcape.analysis import Analysis, Slice
+from hposcape.report.analysis import plots, tables
+from hposcape.report.analysis.wording import answers, percent
+from hposcape.report.page import picture, render
+from hposcape.scenarios.readers.wording import counted, describe, show
+
+MOST_PLANES = 15
+
+
+def notebook_html(result: Analysis) -> str:
+    """Return the answers and the importance table, without plots."""
+    return render("analysis_brief.html", answers=answers(result), tables=tables, result=result)
+
+
+def section_html(result: Analysis, *, brief: bool = False) -> str:
+    """Return all that the page says of one landscape. A `brief` one has one plane."""
+
+    def draw(plot: Callable[..., Any], *names: str) -> str:
+        return picture(plot(result, *names).figure)
+
+    planes = sorted(result.slices.planes, key=lambda piece: -_weight(result, piece))
+    return render(
+        "analysis_section.html",
+        result=result,
+        answers=answers(result),
+        planes=planes[: 1 if brief else MOST_PLANES],
+        draw=draw,
+        plots=plots,
+        tables=tables,
+        caption=_caption,
+        describe=describe,
+        percent=percent,
+    )
+
+
+def _weight(result: Analysis, piece: Slice) -> float:
+    """Planes with several basins come first, then those whose parameters matter most."""
+    shares = result.importance
+    return 3 * bool(piece.unimodality.rejected) + (
+        sum(shares.total[n] for n in piece.axes) if shares else 0.0
+    )
+
+
+def _caption(piece: Slice) -> str:
+    unreachable, bend = piece.unimodality.pointwise.unreachable, piece.convexity
+    facts = ["flat within its intervals"] if not piece.interesting else []
+    facts += ["several basins"] * bool(piece.unimodality.rejected) + ["not convex"] * bool(
+        bend and bend.rejected
+    )
+    facts += [f"{counted(unreachable, 'cell')} unreachable"] * bool(unreachable)
+    facts += [f"{bend.pointwise.interior:,} interior"] if bend and bend.pointwise.interior else []
+    return " x ".join(map(show, piece.axes)) + (f": {', '.join(facts)}" if facts else "")
