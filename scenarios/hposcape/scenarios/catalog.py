@@ -81,7 +81,7 @@ def entries(pattern: str = "*") -> list[Entry]:
 def expand(patterns: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Replace each shell pattern by the scenarios it matches. Names and paths pass as they are.
 
-    A scenario that needs a download matches only a pattern that spells out its family, so ``*`` fetches nothing.
+    A scenario to fetch matches only a pattern that spells out its family, so ``*`` downloads nothing.
 
     Examples
     --------
@@ -89,7 +89,7 @@ def expand(patterns: Iterable[str | os.PathLike[str]]) -> list[str]:
     ['nasbench201/cifar10', 'nasbench201/cifar100', 'mine.h5']
     """
     found: list[str] = []
-    for pattern in map(os.fspath, patterns):
+    for pattern in map(str, patterns):
         if not set(pattern) & set("*?[") or Path(pattern).exists():
             found.append(pattern)
             continue
@@ -124,7 +124,7 @@ def load(source: str | os.PathLike[str], *, progress: Progress = silent, **optio
     path = _packaged().get(name, Path(name))
     if name not in remote.SOURCES and not path.is_file() and path.suffix not in (".h5", ".hdf5"):
         family, _, task = name.partition("/")
-        module = _families(name=family).get(family)
+        module = _families(family).get(family)
         if module is None or task not in module.describe():
             raise _unknown(name)
         return module.build(task, **options)
@@ -137,12 +137,11 @@ def _packaged() -> dict[str, Path]:
     return {f"{path.parent.name}/{path.stem}": path for path in sorted(DATA.glob("*/[!.]*.h5"))}
 
 
-def _families(**selection: str) -> dict[str, Any]:
+def _families(only: str | None = None) -> dict[str, Any]:
     from importlib.metadata import entry_points
 
-    return {
-        point.name: point.load() for point in entry_points(group="hposcape.scenario_families", **selection)
-    }
+    points = entry_points(group="hposcape.scenario_families")
+    return {point.name: point.load() for point in points if only in (None, point.name)}
 
 
 def _generated() -> dict[str, str]:

@@ -1,7 +1,7 @@
 """From a user's tuning results to landscapes. Only a table makes this import pandas.
 
-A source becomes a `Table` (`files`, `objects`), whose columns get their `Roles` (`layouts`, `roles`). Its rows
-become `Trials` (`trials`), which `branches` divides and `parts` turns into the landscapes of a `Reading`.
+A source becomes a `Table` (`files`, `objects`), whose columns get their `Roles` (`layouts`, `roles`). Its
+rows become `Trials` (`trials`), which `branches` divides and `parts` turns into a `Reading`'s landscapes.
 """
 
 import dataclasses

@@ -14,7 +14,7 @@ from hposcape.scenarios.readers.options import Options
 from hposcape.scenarios.readers.parts import build_part
 from hposcape.scenarios.readers.reading import Best, Part, Reading
 from hposcape.scenarios.readers.roles import Roles, assign_roles
-from hposcape.scenarios.readers.stored import is_tie, parameter_of, provenance_of
+from hposcape.scenarios.readers.stored import is_tie, provenance_of
 from hposcape.scenarios.readers.trials import Trials, read_trials
 from hposcape.scenarios.readers.wording import describe
 from hposcape.scenarios.support import InputError, Progress
@@ -49,7 +49,7 @@ def _read(source: Any, options: Options, progress: Progress) -> Reading:
     parts = _parts(trials, account.constants, roles, options)
     reading = Reading(
         name or "data", layout.format, rows, roles.metric, roles.maximize,
-        tuple(parameter_of(factor.axis()) for factor in trials.factors), account.constants,
+        tuple(factor.parameter for factor in trials.factors), account.constants,
         tuple(account.left_out), tuple(account.notes), account.failures,
         None if roles.by else _best_of(parts, roles.maximize), parts,
     )  # fmt: skip

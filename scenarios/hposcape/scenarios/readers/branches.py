@@ -26,12 +26,11 @@ def is_grid(trials: Trials, coverage: float | None) -> bool:
     """Tell whether enough cells ran to their end, and more than it takes to try each level once."""
     if any(factor.levels[-1] is EMPTY and len(factor) > 1 for factor in trials.factors):
         return False
-    ended = np.zeros(len(trials), bool)
-    ended[combine(trials.factors, len(trials))[trials.states <= State.FAILED]] = True
-    cells, size = int(ended.sum()), grid_size(trials)
+    ended = trials.take(trials.states <= State.FAILED)
+    share = _tried(ended) / grid_size(trials)
     if coverage is not None:
-        return cells / size >= coverage
-    return cells / size >= COVERAGE and cells > sum(len(factor) - 1 for factor in trials.factors)
+        return share >= coverage
+    return share >= COVERAGE and _tried(ended) > sum(len(factor) - 1 for factor in ended.factors)
 
 
 def split_branches(trials: Trials, coverage: float | None) -> list[Trials]:

@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
@@ -93,7 +94,7 @@ def parse_level(cell: Any, decimal: str) -> Any:
         return EMPTY if math.isnan(cell) else cell
     if isinstance(cell, int):
         return cell
-    text = str(cell).replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = unicodedata.normalize("NFC", "\n".join(str(cell).splitlines())).strip()
     if text.lower() in _EMPTY_TEXT:
         return EMPTY
     if text in _NONE_TEXT:

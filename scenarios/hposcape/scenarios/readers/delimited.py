@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -16,11 +15,12 @@ from hposcape.scenarios.support import InputError
 
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_ROWS = 200
+_BLOCK = 1 << 21
 _FEW = pa.dictionary(pa.int32(), pa.string())
 
 
-def read_delimited(path: Path, encoding: str) -> pd.DataFrame:
-    """Return the cells under the header as text."""
+def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, list[str]]:
+    """Return the cells under the header as text, and what was left out."""
     with path.open(encoding=encoding, newline="") as file:
         head = file.read(_HEAD_CHARACTERS)
     if "\0" in head:
@@ -29,36 +29,66 @@ def read_delimited(path: Path, encoding: str) -> pd.DataFrame:
     rows, ends = _first_rows(head, separator)
     header = find_header(rows)
     names = rows[header]
-    if header + 1 == len(rows):
-        return pd.DataFrame(columns=names)
-    keys = [str(i) for i in range(len(names))]
+    if ends[header] >= len(head.splitlines()):
+        return pd.DataFrame(columns=names), []
     sample = [row for row in rows[header + 1 :] if len(row) == len(names)]
-    types = {
-        key: _FEW if 2 * len({row[i] for row in sample}) <= len(sample) else pa.string()
-        for i, key in enumerate(keys)
-    }
+    few = [2 * len({row[i] for row in sample}) <= len(sample) for i in range(len(names))]
+    table, ragged = _read_body(path, encoding, separator, ends[header], few)
+    left_out = []
+    if len(ragged) == 1 and _is_cut_off(path, ragged[0].encode(encoding.removesuffix("-sig"))):
+        left_out.append(f"the last line, which is cut off: {show(ragged.pop())}")
+    if ragged:
+        padded = [_padded(text, separator, table.column_names) for text in ragged]
+        table = pa.concat_tables([table, pa.Table.from_pylist(padded, table.schema)])
+    frame = table.to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get, split_blocks=True)
+    return frame.set_axis(names, axis=1), left_out
+
+
+def _read_body(
+    path: Path, encoding: str, separator: str, skipped: int, few: list[bool]
+) -> tuple[pa.Table, list[str]]:
+    """Return the rows after `skipped` lines, and the text of those that differ from the header in length.
+
+    A column with `few` distinct cells stores each once.
+    """
+    types = {str(i): _FEW if repeats else pa.string() for i, repeats in enumerate(few)}
     ragged: list[str] = []
 
     def keep_ragged(row: arrow_csv.InvalidRow) -> str:
         ragged.append(row.text)
         return "skip"
 
+    with path.open("rb") as file:  # with no quotes, no cell spans lines, and Arrow splits the file faster
+        quotes = sum(block.count(b'"') for block in iter(lambda: file.read(_BLOCK), b"") if b'"' in block)
     table = arrow_csv.read_csv(
         path,
         arrow_csv.ReadOptions(
-            column_names=keys,
-            skip_rows=ends[header],
-            block_size=1 << 23,
+            column_names=list(types),
+            skip_rows=skipped,
+            block_size=_BLOCK,
             encoding=encoding.removesuffix("-sig"),
         ),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=keep_ragged),
-        arrow_csv.ConvertOptions(column_types=types),
+        arrow_csv.ParseOptions(
+            delimiter=separator, newlines_in_values=quotes > 0, invalid_row_handler=keep_ragged
+        ),
+        arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
     )
-    if ragged:
-        padded = [dict(zip(keys, _padded(text, separator, len(keys)), strict=True)) for text in ragged]
-        table = pa.concat_tables([table, pa.Table.from_pylist(padded, table.schema)])
-    frame = table.to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get, split_blocks=True)
-    return frame.set_axis(names, axis=1)
+    try:
+        table.validate(full=True)  # checks each distinct cell once, where the reader would check all
+    except pa.ArrowInvalid as error:
+        raise UnicodeError from error
+    if quotes % 2:
+        last = [str(column[-1]) for column in table.columns if len(column)]
+        if runaway := next((text for text in (*ragged, *last) if "\n" in text.strip()), None):
+            raise InputError(f"A double quote is never closed, near {show(runaway, 100)!r}.")
+    return table, ragged
+
+
+def _is_cut_off(path: Path, row: bytes) -> bool:
+    """Tell whether the file ends within a row, as it does when its writer was killed."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(row)))
+        return file.read() == row
 
 
 def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -74,24 +104,23 @@ def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     return rows, ends
 
 
-def _regularity(head: str, separator: str) -> tuple[bool, int]:
-    """Score a separator: it must give the header and most rows the same number of cells."""
+def _regularity(head: str, separator: str) -> tuple[float, int]:
+    """Score a separator by the share of rows that get as many cells as the header, and by that number."""
     rows, _ = _first_rows(head, separator)
     try:
-        header = find_header(rows)
+        width = len(rows[find_header(rows)])
     except InputError:
-        return False, -1
-    widths = Counter(len(row) for row in rows[header:] if row)
-    named = any(char.isalpha() for cell in rows[header] for char in cell)
-    return named and 2 * header <= len(rows) + 4, widths[len(rows[header])]
+        return -1, 0
+    widths = [len(row) for row in rows if row]
+    return max(widths.count(width), widths.count(width + 1)) / len(widths), width
 
 
-def _padded(text: str, separator: str, width: int) -> list[str]:
+def _padded(text: str, separator: str, keys: list[str]) -> dict[str, str]:
     """Give a row the header's width. It may lack cells at its end, or have further empty ones."""
-    cells = next(csv.reader([text[:100_000]], delimiter=separator), [])
+    cells, width = next(csv.reader([text[:100_000]], delimiter=separator), []), len(keys)
     if any(cell.strip() for cell in cells[width:]):
         raise InputError(
             f"This row has {len(cells)} cells, but the header has {width}: {show(text, 100)!r}. "
             f"Put a cell that holds {separator!r} in double quotes."
         )
-    return (cells + [""] * width)[:width]
+    return dict(zip(keys, cells + [""] * width, strict=False))

@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,8 @@ import numpy as np
 
 from hposcape.scenarios.axis import Axis
 from hposcape.scenarios.readers.cells import EMPTY, is_number, sort_key
-from hposcape.scenarios.support import InputError, Ints
+from hposcape.scenarios.readers.reading import Parameter
+from hposcape.scenarios.support import Ints
 
 _NOISE = 1e-12
 
@@ -55,18 +57,24 @@ class Factor:
         """Which rows have an empty cell."""
         return self.codes == (len(self) - 1 if self.levels[-1] is EMPTY else -1)
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         """Whether the levels have an order: numbers, and perhaps None for no limit."""
-        values = [level for level in self.levels if level is not None and level is not EMPTY]
-        return self.scale != "categorical" and bool(values) and all(map(is_number, values))
+        kinds = set(map(type, self.levels)) - {type(None), type(EMPTY)}
+        return self.scale != "categorical" and bool(kinds) and kinds <= {int, float}
+
+    @cached_property
+    def parameter(self) -> Parameter:
+        """The levels that are not empty, and their scale."""
+        levels = self.levels[:-1] if self.levels[-1] is EMPTY else self.levels
+        if not self.numeric:
+            return Parameter(self.name, levels, "categorical")
+        return Parameter(self.name, levels, self.scale or choose_scale([x for x in levels if x is not None]))
 
     def axis(self) -> Axis:
-        """Return the axis of the levels that are not empty."""
-        levels = [level for level in self.levels if level is not EMPTY]
-        if not self.numeric:
-            return Axis(self.name, levels, categorical=True)
-        return Axis(self.name, levels, self.scale or choose_scale([x for x in levels if x is not None]))
+        """Return the factor as an axis."""
+        scale = self.parameter.scale if self.numeric else "linear"
+        return Axis(self.name, self.parameter.levels, scale, categorical=not self.numeric)
 
 
 def combine(factors: Sequence[Factor], rows: int) -> Ints:
@@ -76,7 +84,9 @@ def combine(factors: Sequence[Factor], rows: int) -> Ints:
 
 def joint(columns: Sequence[tuple[Ints, int]], rows: int) -> Ints:
     """`combine` for (codes, number of levels) pairs. The full product may be of any size."""
-    key, size = np.zeros(rows, np.int64), 1
+    narrow = math.prod(count for _, count in columns) < 1 << 31
+    key: Any = np.zeros(rows, np.int32 if narrow else np.int64)
+    size = 1
     for codes, count in columns:
         if size * count >= 1 << 62:
             key, size = _dense(key, size), rows
@@ -92,7 +102,7 @@ def _dense(key: Ints, size: int) -> Any:
         return np.unique(key, return_inverse=True)[1]
     used = np.zeros(size, bool)
     used[key] = True
-    return (used.cumsum() - 1)[key]
+    return key if used.all() else (used.cumsum() - 1)[key]
 
 
 def pair(*ids: Ints) -> Ints:
@@ -105,17 +115,14 @@ def count_of(ids: Ints) -> int:
     return int(ids.max(initial=-1)) + 1
 
 
-def clean_levels(name: str, levels: list[Any], scale: str | None, digits: int | None) -> list[Any]:
+def clean_levels(levels: list[Any], digits: int | None) -> list[Any]:
     """Return each level without the noise of floating point; whole numbers become integers.
 
     Examples
     --------
-    >>> clean_levels("x", [0.1 + 0.2, 0.10000000149011612, 1e-9], None, None)
+    >>> clean_levels([0.1 + 0.2, 0.10000000149011612, 1e-9], None)
     [0.3, 0.1, 1e-09]
     """
-    if scale in ("log", "linear") and (text := [x for x in levels if isinstance(x, str | tuple | bool)]):
-        if any(level != "none" for level in text):
-            raise InputError(f"--{scale} {name} needs numbers, but it has the level {text[0]!r}.")
     if {level for level in levels if isinstance(level, str)} == {"none"} and any(map(is_number, levels)):
         levels = [None if level == "none" else level for level in levels]
     levels = [_clean(level, digits) if isinstance(level, float) else level for level in levels]

@@ -12,32 +12,41 @@ from hposcape.scenarios.support import Bools, Ints
 
 _MOST_CAUSES = 8
 _MOST_PAIRED = 12
+_SAMPLE = 20_000
 
 
 def trace_failures(factors: Sequence[Factor], missing: Bools) -> Failures:
-    """Count the rows of `missing` (runs by splits) with a gap, and find the fewest levels that cover them.
+    """Count the rows of `missing` (runs by splits) with a gap, and find few levels that cover them.
 
-    First come levels at which every run fails, then such pairs of levels, then levels at which most runs fail,
-    and last the failed configurations themselves.
+    First come levels at which every run fails, then such pairs of levels, then levels at which most runs
+    fail, and last, if few remain, the failed configurations themselves.
     """
-    failed, whole = missing.any(axis=1), missing.all(axis=1)
+    failed, whole = np.asarray(missing.any(axis=1)), missing.all(axis=1)
     varying = [factor for factor in factors if len(factor) > 1]
     singles = [(factor,) for factor in varying]
     pairs = list(combinations(sorted(varying, key=len)[:_MOST_PAIRED], 2))
-    searches = [(singles, 1.0, 2), (pairs, 1.0, 2), (singles, 0.5, 3), ([tuple(varying)], 0.0, 1)]
+    usual = max(0.5, 2 * failed.mean())
+    searches: list[tuple[Sequence[Sequence[Factor]], float, int]]
+    searches = [(singles, 1.0, 2), (pairs, 1.0, 2), (singles, usual, 3), ([tuple(varying)], 0.0, 1)]
+    sample = (
+        failed.copy()
+    )  # all failures and some successes: no level fails less often in it than in the whole
+    sample[:: max(1, len(failed) // _SAMPLE)] = True
+    rows = np.flatnonzero(sample)
     causes: list[Cause] = []
-    unexplained = failed.copy()
+    open_rows = failed.copy()
     for candidates, share, least in searches if varying else []:
-        if not unexplained.any() or len(causes) == _MOST_CAUSES:
+        if not open_rows.any() or (share == 0 and open_rows.sum() > _MOST_CAUSES):
             break
-        found = [cause for chosen in candidates for cause in _suspects(chosen, failed, share, least)]
+        likely = [c for c in candidates if _suspects([f.take(rows) for f in c], failed[rows], share, least)]
+        found = [cause for chosen in likely for cause in _suspects(chosen, failed, share, least)]
         while found and len(causes) < _MOST_CAUSES:
-            cause, rows = max(found, key=lambda suspect: int(unexplained[suspect[1]].sum()))
-            if unexplained[rows].sum() < least:
+            cause, own = max(found, key=lambda suspect: int(open_rows[suspect[1]].sum()))
+            if open_rows[own].sum() < least:
                 break
             causes.append(cause)
-            unexplained[rows] = False
-    return Failures(int(whole.sum()), int((failed & ~whole).sum()), tuple(causes))
+            open_rows[own] = False
+    return Failures(int(whole.sum()), int((failed & ~whole).sum()), tuple(causes), int(open_rows.sum()))
 
 
 def _suspects(factors: Sequence[Factor], failed: Bools, share: float, least: int) -> list[tuple[Cause, Ints]]:
@@ -46,11 +55,9 @@ def _suspects(factors: Sequence[Factor], failed: Bools, share: float, least: int
     rows = np.flatnonzero(failed)
     runs = np.bincount(ids)
     failures = np.bincount(ids[rows], minlength=len(runs))
-    if 0 < share < 1:
-        share = max(share, 2 * len(rows) / len(failed))
     guilty = np.flatnonzero((failures >= share * runs) & (failures >= least))
     suspects = []
-    for chosen in guilty[np.argsort(-failures[guilty], kind="stable")][:_MOST_CAUSES]:
+    for chosen in guilty[np.argsort(-failures[guilty], kind="stable")][: 4 * _MOST_CAUSES]:
         own = rows[ids[rows] == chosen]
         levels = {factor.name: factor.levels[factor.codes[own[0]]] for factor in factors}
         levels = {name: str(level) if level is EMPTY else level for name, level in levels.items()}

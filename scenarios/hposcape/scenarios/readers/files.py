@@ -38,7 +38,8 @@ def read_file(path: Path, options: Options) -> Table:
             _check_limit(path.stat().st_size, MAX_JSON_BYTES, "bytes of JSON")
             return Table(_read_json(path.read_text(encoding)), path.name)
         _check_limit(path.stat().st_size, MAX_TABLE_BYTES, "bytes")
-        return without_remarks(read_delimited(path, encoding), path.name)
+        frame, left_out = read_delimited(path, encoding)
+        return without_remarks(frame, path.name, left_out)
     except UnicodeError as error:
         raise InputError(
             f"The file is not {options.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, "
@@ -74,10 +75,12 @@ def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
         _check_limit(sum(item.file_size for item in archive.infolist()), MAX_WORKBOOK_BYTES, "bytes unpacked")
     sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
+    if not tables:
+        raise InputError("No sheet has a table with rows.")
     if sheet is None and len(tables) == 1:
         sheet = tables[0]
     if sheet not in tables:
-        raise InputError(f"Choose a sheet with --sheet. Those that hold a table: {listed(tables) or 'none'}.")
+        raise InputError(f"Choose a sheet with --sheet. Those that hold a table: {listed(tables)}.")
     cells = sheets[sheet].fillna("")
     header = find_header(cells.iloc[:200].astype(str).to_numpy().tolist())
     return cells.iloc[header + 1 :].set_axis(list(cells.iloc[header]), axis=1)

@@ -138,15 +138,16 @@ def _mark_none(table: Table, params: dict[str, str]) -> None:
     if not (settings := table.get("params")):
         return
     codes, texts = table.distinct(settings)
+    if not all(re.fullmatch(r"\s*\{.*\}\s*", str(text), re.DOTALL) for text in texts):
+        return
+    table.empty = "inactive"
     for name, column in params.items():
-        is_none = re.compile(rf"""["']{re.escape(name)}["']: ?(None|null|nan)\b""", re.IGNORECASE)
+        is_none = re.compile(rf"""["']{re.escape(name)}["']:\s*(None|null|nan)\b""", re.IGNORECASE)
         rows, levels = table.levels(column)
         empty = np.array([level is EMPTY for level in levels])[rows]
         if empty.any():
             chosen = np.array([bool(is_none.search(str(text))) for text in texts])[codes]
             table.frame[column] = table.frame[column].astype(object).mask(empty & chosen, "None")
-    if all(str(text).lstrip().startswith("{") for text in texts):
-        table.empty = "inactive"
 
 
 def _optuna(table: Table) -> Layout | None:

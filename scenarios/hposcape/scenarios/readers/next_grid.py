@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hposcape.scenarios.axis import Axis
 from hposcape.scenarios.readers.factors import Factor
+from hposcape.scenarios.readers.reading import Parameter
 from hposcape.scenarios.readers.roles import Roles
 
 _MOST_CELLS = 243
@@ -29,17 +29,18 @@ def grid_around(
     conditional = any(factor.empty.any() and len(factor) > 1 for factor in factors)
     axes, cells = {}, 1
     for factor in sorted((f for f in factors if f.name in best), key=lambda factor: not factor.numeric):
-        axis = factor.axis()
+        axis = factor.parameter
         levels = _levels_around(axis, best[axis.name]) if factor.numeric or not conditional else []
         if len(levels) > 1 and cells * len(levels) <= _MOST_CELLS:
-            kind = "categorical = true" if axis.categorical else f'scale = "{axis.scale}"'
+            kind = f'scale = "{axis.scale}"' if factor.numeric else "categorical = true"
             axes[axis.name] = f"{{ levels = {_toml(levels)}, {kind} }}"
             cells *= len(levels)
     if not axes:
         return None
     fixed = {name: _toml(level) for name, level in {**best, **constants}.items() if name not in axes}
     lines = [
-        f"# {cells} configurations around the best. Run: hposcape collect MODULE:FUNCTION --grid THIS --out mine.h5",
+        f"# {cells} configurations around the best. Save this as grid.toml, and run:",
+        "# hposcape collect MODULE:FUNCTION --grid grid.toml --out mine.h5",
         f"metric = {_toml(roles.metric)}",
         f"maximize = {_toml(roles.maximize)}",
         f"repeats = {min(repeats, 10) if repeats > 2 else _REPEATS}",
@@ -54,13 +55,13 @@ def grid_around(
     return "\n".join(lines) + "\n"
 
 
-def _levels_around(axis: Axis, best: Any) -> list[Any]:
+def _levels_around(axis: Parameter, best: Any) -> list[Any]:
     levels = list(axis.levels)
-    if axis.categorical:
+    if axis.scale == "categorical":
         return levels if len(levels) <= 3 else []
     numbers = [level for level in levels if level is not None]
-    if best is None or (len(levels) > 1 and all(_typed(x) for x in numbers) and len(levels) <= _MOST_LISTED):
-        start = max(0, min(axis.index(best) - 1, len(levels) - 3))
+    if best is None or (1 < len(levels) <= _MOST_LISTED and all(map(_typed, numbers))):
+        start = max(0, min(levels.index(best) - 1, len(levels) - 3))
         return levels[start : start + 3]
     if len(numbers) == 1:  # no range is known: halve and double, but keep a share a share
         near = [best / 2, min(best * 2, 1.0) if isinstance(best, float) and 0 < best <= 1 else best * 2]

@@ -1,4 +1,4 @@
-"""Anything that `read` takes as a table: files, frames, scikit-learn searches, Optuna studies and storages."""
+"""What `read` takes as a table: files, frames, scikit-learn searches, Optuna studies and storages."""
 
 import os
 from collections.abc import Mapping

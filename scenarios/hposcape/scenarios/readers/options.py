@@ -51,7 +51,7 @@ class Options:
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Options":
-        """Check keyword arguments. None means not given, and a list of columns may be one text with commas."""
+        """Check keyword arguments. None means not given, and columns may be one text with commas."""
         defaults = {field.name: field.default for field in dataclasses.fields(cls)}
         values: dict[str, Any] = {}
         for name, value in given.items():

@@ -68,7 +68,7 @@ def _state(column: str, level: object) -> State | None:
 
 
 def below_budget(budget: Floats, groups: Ints, factors: Sequence[Factor]) -> Bools:
-    """Return the rows with less budget than the largest of their group, unless a parameter sets the budget."""
+    """Return the rows below their full budget: the group's largest, or what a parameter sets."""
     budget = np.nan_to_num(budget, nan=-np.inf)
     for factor in factors:
         if not factor.numeric or not 1 < len(factor) <= len(budget) / 2:

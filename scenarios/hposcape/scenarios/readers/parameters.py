@@ -1,5 +1,6 @@
 """The parameter columns as factors, with the meaning of their empty cells."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from hposcape.scenarios.readers.layouts import Layout
 from hposcape.scenarios.readers.options import Options
 from hposcape.scenarios.readers.roles import Roles, find_column
 from hposcape.scenarios.readers.table import Table
-from hposcape.scenarios.readers.wording import counted, show
+from hposcape.scenarios.readers.wording import counted, listed, show
 from hposcape.scenarios.support import Bools, InputError
 
 
@@ -19,7 +20,7 @@ def read_factor(
 ) -> Factor:
     """Return a column as a factor."""
     codes, levels = table.levels(column)
-    return Factor.build(name, codes, clean_levels(name, levels, scale, digits), scale)
+    return Factor.build(name, codes, clean_levels(levels, digits), scale)
 
 
 def read_parameters(
@@ -34,10 +35,14 @@ def read_parameters(
     factors = [read_factor(table, n, c, scales.get(c), options.digits) for n, c in roles.params.items()]
     notes = []
     for i, factor in enumerate(factors):
-        others = [level for level in factor.levels if not is_number(level) and level is not EMPTY]
+        others = [] if factor.numeric else [x for x in factor.levels if not is_number(x) and x is not EMPTY]
+        if others:
+            _check_no_typo(factor)
         if others == ["inf"] and len(factor) > 1 and factor.scale != "categorical":
             factor = factor.replace_levels([None if level == "inf" else level for level in factor.levels])
             notes.append(f"{show(factor.name)}=inf is shown as None, the level for no limit")
+        if factor.scale in ("log", "linear") and not factor.numeric:
+            raise InputError(f"--{factor.scale} {factor.name} needs numbers; got {listed(factor.levels)}.")
         if options.digits is None:
             factor, merged = merge_roundings(factor, [*by, *factors[:i], *factors[i + 1 :]])
             if merged:
@@ -47,6 +52,21 @@ def read_parameters(
                 )
         factors[i] = factor
     return factors, notes
+
+
+def _check_no_typo(factor: Factor) -> None:
+    """Refuse a rare, garbled level among numbers, which would silently cost the axis its order."""
+    numbers = [i for i, level in enumerate(factor.levels) if is_number(level)]
+    garbled = [i for i, x in enumerate(factor.levels) if isinstance(x, str) and re.search(r"^#|\d", x)]
+    garbled = [i for i in garbled if not factor.levels[i].isidentifier()]
+    if factor.scale is None and garbled and len(numbers) > len(garbled):
+        counts = np.bincount(factor.codes)
+        rarest = min(garbled, key=lambda i: counts[i])
+        if 2 * counts[rarest] < np.median(counts[numbers]):
+            raise InputError(
+                f"{factor.name!r} holds numbers, but data row {np.argmax(factor.codes == rarest) + 1} has "
+                f"{show(factor.levels[rarest])!r}. Correct it, or keep it with --categorical {factor.name}."
+            )
 
 
 def _parameter(table: Table, layout: Layout, roles: Roles, flag: str, name: str) -> str:
@@ -83,7 +103,8 @@ def settle_empties(
             continue
         parents = [*by, *factors[:i], *factors[i + 1 :]]
         if meaning is None and len(factor) > 1 and not (factor.empty & trusted).any():
-            meaning = "inactive" if _conditional(factor, parents, ~lacking) else "unfinished"
+            chosen = [parent for parent in parents if not (parent.empty & factor.empty).any()]
+            meaning = "inactive" if _conditional(factor, chosen, ~lacking) else "unfinished"
         elif meaning is None:
             inactive = known or None in factor.levels or _conditional(factor, parents, trusted)
             meaning = "inactive" if inactive else "none"
@@ -106,7 +127,7 @@ def _conditional(factor: Factor, parents: Sequence[Factor], rows: Bools) -> bool
 
 
 def set_aside_labels(factors: list[Factor]) -> tuple[list[Factor], list[str]]:
-    """Drop what tools log among the parameters but nobody tuned: a run's name, or a copy of another column."""
+    """Drop what is logged among the parameters but was not tuned: a run's name, or a column's twin."""
     kept: list[Factor] = []
     left_out = []
     several = sum(len(factor) > 1 for factor in factors) > 1

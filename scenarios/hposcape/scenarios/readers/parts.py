@@ -17,7 +17,7 @@ from hposcape.scenarios.readers.outcomes import State
 from hposcape.scenarios.readers.reading import Part
 from hposcape.scenarios.readers.repeats import place_repeats
 from hposcape.scenarios.readers.roles import Roles
-from hposcape.scenarios.readers.stored import describe_repeats, find_best, parameter_of
+from hposcape.scenarios.readers.stored import describe_repeats, find_best
 from hposcape.scenarios.readers.trials import Trials
 from hposcape.scenarios.readers.wording import counted, describe
 from hposcape.scenarios.support import Bools, Floats, Ints
@@ -70,13 +70,16 @@ def measure(trials: Trials, roles: Roles) -> Measurements:
 def _incomparable(losses: Floats, troubled: Bools, paired: bool, all_splits: bool) -> Ints:
     """Return the configurations whose mean must not count, because they lack repeats.
 
-    One whose repeats failed never leads, and with `all_splits` never counts. One that merely lacks some paired
-    repeats leads only if it also does on the repeats that it has.
+    One whose repeats failed never leads, and with `all_splits` never counts. One that merely lacks
+    some paired repeats leads only if it also does on the repeats that it has.
     """
-    count, mean, _ = moments(losses)
+    count = (~np.isnan(losses)).sum(axis=1)
     usual = count.max() - np.bincount(count[count > 0])[::-1].argmax()
     full = max(usual, np.median(count[~troubled & (count > 0)]) if count[~troubled].any() else count.max())
     short = (count > 0) & (count < full)
+    if not short.any():
+        return np.flatnonzero(short)
+    mean = moments(losses)[1]
     rivals = np.flatnonzero(count >= full)
     rival = rivals[np.argmin(mean[rivals])]
     leading = short & (mean <= mean[rival])
@@ -87,14 +90,14 @@ def _incomparable(losses: Floats, troubled: Bools, paired: bool, all_splits: boo
 
 
 def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Roles, options: Options) -> Part:
-    """Return a branch with its landscape, or with the reason why it has none and a grid that would give one."""
+    """Return a branch with its landscape, or with why it has none and a grid that would give one."""
     active = [factor for factor in trials.factors if factor.levels != (EMPTY,)]
     alone = not label and grid_size(trials) == 1
     varying = [factor for factor in active if len(factor) > 1 or options.keep_constant or alone]
     facts: dict[str, Any] = {
         "label": label,
         "group": {factor.name: factor.levels[0] for factor in trials.by},
-        "parameters": tuple(parameter_of(factor.axis()) for factor in varying),
+        "parameters": tuple(factor.parameter for factor in varying),
         "fixed": {f.name: f.levels[0] for f in active if not any(f is other for other in varying)},
         "configurations": grid_size(trials),
     }
@@ -166,6 +169,6 @@ def _reason(trials: Trials, measured: int, options: Options) -> str:
         )
     return (
         f"This search is no grid: {measured:,} of the {counted(size, 'combination')} of its levels finished. "
-        f"Tests of shape compare neighbours, and need at least {options.coverage or COVERAGE:.0%} of the grid, "
-        "with levels that recur (--coverage sets the share)."
+        "Tests of shape compare neighbours, so they need levels that recur and at least "
+        f"{options.coverage or COVERAGE:.0%} of the grid (--coverage sets the share)."
     )

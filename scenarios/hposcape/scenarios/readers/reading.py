@@ -46,7 +46,7 @@ class Best(Record):
         ties = f"{counted(self.ties - 1, 'other')} with the same value" if self.ties > 1 else "none exactly"
         if self.within_noise is not None:
             ties += f"; {counted(self.within_noise - 1, 'other')} within its noise"
-        where = f" at {describe(self.configuration)}" if self.configuration else ""
+        where = f" at {describe(self.configuration, 300)}" if self.configuration else ""
         tied = [("Tied", describe(configuration)) for configuration in self.tied[:3]]
         return [("Best", f"{self.value:.6g}{where}"), ("Ties", ties), *tied]
 
@@ -62,11 +62,15 @@ class Cause(Record):
 
 @dataclass(frozen=True)
 class Failures(Record):
-    """The runs (rows) that gave no value, those that lost some of their splits, and the levels at fault."""
+    """The runs (rows) that gave no value, those that lost some of their splits, and the levels at fault.
+
+    `untraced` counts those of either kind that no cause covers.
+    """
 
     runs: int = 0
     partial: int = 0
     causes: tuple[Cause, ...] = ()
+    untraced: int = 0
 
     def lines(self) -> Lines:
         """Return the failures as (label, text) pairs; none if nothing failed."""
@@ -76,6 +80,8 @@ class Failures(Record):
             ("Failed at", f"{describe(cause.levels)}: {cause.failed:,} of {counted(cause.runs, 'run')}")
             for cause in self.causes
         ]
+        if self.untraced:
+            causes.append(("Failed at", f"scattered configurations: {counted(self.untraced, 'run')}"))
         return [("Failures", summary), *causes] if summary else []
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -17,15 +17,20 @@ _BOOKKEEPING = re.compile(
 )
 
 
-def choose_labels(rows: Ints, cells: Ints, named: Sequence[Factor], seeds: Sequence[Factor]) -> list[Factor]:
-    """Return the columns that label repeats: those named, and any seed or fold that the cells share."""
-    labels, key = list(named), pair(cells, *(factor.codes[rows] for factor in named))
-    most = int(np.bincount(cells).max())
-    for seed in sorted(seeds, key=len):
-        if 1 < len(seed) <= 2 * most and count_of(finer := pair(key, seed.codes[rows])) > count_of(key):
-            labels.append(seed)
-            key = finer
-    return labels
+def choose_labels(
+    rows: Ints, cells: Ints, named: list[Factor], seeds: Iterable[Factor]
+) -> tuple[list[Factor], Ints]:
+    """Return the columns that label repeats, and a number for each cell with its labels.
+
+    They are those named, and while rows remain alike, any seed or fold that the cells share.
+    """
+    labels, key = named, pair(cells, *(factor.codes[rows] for factor in named))
+    if count_of(key) < len(key):
+        most = int(np.bincount(cells).max())
+        for seed in sorted(seeds, key=len):
+            if 1 < len(seed) <= 2 * most and count_of(finer := pair(key, seed.codes[rows])) > count_of(key):
+                labels, key = [*labels, seed], finer
+    return labels, key
 
 
 def find_copies(table: Table, rows: Ints, cells: Ints, key: Ints, values: Floats, labelled: bool) -> Bools:
@@ -69,16 +74,16 @@ def check_no_hidden_factor(table: Table, rows: Ints, key: Ints, used: set[str]) 
             if _crosses(key, codes):
                 suspects.append((count_of(pair(key, codes)), column))
     if suspects:
-        column = shlex.quote(max(suspects)[1])
+        column, names = shlex.quote(max(suspects)[1]), listed([name for _, name in suspects])
         raise InputError(
-            f"Rows of one configuration differ in {listed([name for _, name in suspects])}. Say what that is:\n"
+            f"Rows of one configuration differ in {names}. Say what that is:\n"
             f"  --by {column} for separate problems, --repeat {column} for repeats,\n"
             f"  --budget {column} for checkpoints of one run, or a place in --params."
         )
 
 
 def _crosses(cells: Ints, codes: Ints) -> bool:
-    """Tell whether a column was varied on purpose: its values spread over the cells too evenly for chance."""
+    """Tell whether a column was varied on purpose: it spreads over the cells too evenly for chance."""
     sizes, values = np.bincount(cells), count_of(codes)
     if len(sizes) < 2 or not 1 < values <= 4 * sizes.max():
         return False
@@ -92,7 +97,7 @@ def _crosses(cells: Ints, codes: Ints) -> bool:
 def place_repeats(cells: Ints, labels: Ints | None, values: Floats) -> tuple[Ints, bool]:
     """Return each row's position among the repeats of its cell, and whether positions are paired.
 
-    Without shared labels the order comes from a hash of cell and value. The order of the rows must not matter,
+    Without shared labels the order comes from a hash of cell and value. Row order must not matter,
     and an order by value would let a paired test see differences where there are none.
     """
     most = int(np.bincount(cells).max())

@@ -13,8 +13,7 @@ from hposcape.scenarios.support import Floats, InputError
 _LISTED_TIES = 10
 
 
-def parameter_of(axis: Axis) -> Parameter:
-    """Return what a reading says of an axis."""
+def _parameter_of(axis: Axis) -> Parameter:
     return Parameter(axis.name, axis.levels, "categorical" if axis.categorical else axis.scale)
 
 
@@ -87,7 +86,7 @@ def _part(landscape: Landscape, facts: dict[str, Any]) -> Part:
     if facts.get("interval") == str(landscape.interval):
         repeats = own["repeats"]
     return Part(
-        own.get("label", ""), own.get("group", {}), tuple(map(parameter_of, landscape.axes)), fixed,
+        own.get("label", ""), own.get("group", {}), tuple(map(_parameter_of, landscape.axes)), fixed,
         landscape.size, own.get("tried", measured), measured, repeats, best, tuple(own.get("notes", ())),
         landscape=landscape,
     )  # fmt: skip

@@ -1,5 +1,7 @@
 """A table from any source, with columns that are found by name and read as numbers or levels."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
 from hposcape.scenarios.readers.cells import AMBIGUOUS, EMPTY, decimal_mark, is_number, parse_level
 from hposcape.scenarios.readers.wording import listed, show
@@ -23,8 +26,8 @@ class Table:
     left_out
         What the file's reader skipped.
     format, directions, empty
-        What a live object knows of itself: its kind, whether each objective column is maximized, and the meaning of
-        an empty parameter.
+        What a live object knows of itself: its kind, whether each objective is maximized, and the
+        meaning of an empty parameter.
     """
 
     def __init__(self, frame: pd.DataFrame, name: str, left_out: Sequence[str] = ()) -> None:
@@ -72,7 +75,10 @@ class Table:
     def distinct(self, column: str) -> tuple[Ints, list[Any]]:
         """Return each row's position in the list of distinct raw cells, and that list. Empty is ``""``."""
         cells = self.frame[column]
-        codes, values = pd.factorize(cells.map(_text) if cells.dtype == object else cells)
+        if cells.dtype == "category" and cells.nunique() == len(cells.cat.categories):
+            codes, values = cells.cat.codes.to_numpy(), cells.cat.categories
+        else:
+            codes, values = pd.factorize(cells.map(_text) if cells.dtype == object else cells)
         found = values.tolist()
         return (
             (np.where(codes < 0, len(found), codes.astype(int)), [*found, ""])
@@ -85,6 +91,9 @@ class Table:
         self.cells(column)
         codes, cells = self.distinct(column)
         mark = self._mark(column, cells)
+        floats = _plain_floats(pd.Series(cells)) if mark == "." and len(cells) > _SAMPLE else None
+        if floats is not None and np.any(floats[np.isfinite(floats)] % 1):  # integers may outgrow a float
+            return codes, [EMPTY if math.isnan(number) else number for number in floats.tolist()]
         return codes, [parse_level(cell, mark) for cell in cells]
 
     def numbers(self, column: str) -> Floats:
@@ -92,11 +101,9 @@ class Table:
         cells = self.cells(column)
         if cells.dtype.kind in "fiub":
             return cells.to_numpy(dtype=float, na_value=np.nan)
-        if cells.dtype != object and self._mark(column, cells.iloc[:_SAMPLE].tolist()) == ".":
-            try:
-                return pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
-            except pa.ArrowException:
-                pass  # some cell has another spelling
+        plain = self._mark(column, cells.iloc[:_SAMPLE].tolist()) == "."
+        if plain and (floats := _plain_floats(cells)) is not None:
+            return floats
         codes, levels = self.levels(column)
         for position, level in enumerate(levels):
             if isinstance(level, tuple) or (isinstance(level, str) and _looks_numeric(level)):
@@ -135,9 +142,22 @@ class Table:
         return all(map(is_number, numbers)) and any(x % 1 and float(f"{x:.4g}") != x for x in numbers)
 
 
+def _plain_floats(cells: pd.Series) -> Floats | None:
+    """Convert text at Arrow's speed, or return None if some cell is neither empty nor a plain number."""
+    try:
+        text = pa.array(cells).cast(pa.string())
+        return (
+            compute.if_else(compute.equal(text, ""), None, text)
+            .cast(pa.float64())
+            .to_numpy(zero_copy_only=False)
+        )
+    except pa.ArrowException:
+        return None
+
+
 def _looks_numeric(text: str) -> bool:
     """Tell a mistyped number from the name of an error, such as ``#DIV/0!`` or ``exit code 137``."""
-    return any(char.isdigit() for char in text[:3])
+    return bool(re.search(r"^.{0,2}\d|\d[.,]\d", text)) and len(text) < 40
 
 
 def _text(cell: Any) -> Any:

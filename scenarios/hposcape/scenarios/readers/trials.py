@@ -8,7 +8,7 @@ import numpy as np
 
 from hposcape.scenarios.readers import parameters, repeats
 from hposcape.scenarios.readers.cells import EMPTY
-from hposcape.scenarios.readers.factors import Factor, combine, pair
+from hposcape.scenarios.readers.factors import Factor, combine
 from hposcape.scenarios.readers.failures import trace_failures
 from hposcape.scenarios.readers.layouts import Layout
 from hposcape.scenarios.readers.options import Options
@@ -89,7 +89,7 @@ def read_trials(table: Table, layout: Layout, roles: Roles, options: Options) ->
     seconds = read_seconds(table, roles.cost) if roles.cost else None
     trials = _sort_repeats(table, Trials(factors, by, [], values, states, seconds), roles, options, account)
     ended = trials.states <= State.FAILED
-    if np.isnan(trials.values[ended]).any():
+    if np.isnan(trials.values).any(where=ended[:, None]):
         counted_rows = trials.take(ended)
         account.failures = trace_failures(
             [*counted_rows.by, *counted_rows.factors], np.isnan(counted_rows.values)
@@ -128,14 +128,11 @@ def _sort_repeats(table: Table, trials: Trials, roles: Roles, options: Options, 
     rows = np.flatnonzero(trials.states <= State.FAILED)
     cells = combine([*trials.by, *trials.factors], len(trials))[rows]
     named = [parameters.read_factor(table, column, column) for column in roles.repeats]
-    key = pair(cells, *(label.codes[rows] for label in named))
-    crowded = key.max() + 1 < len(rows)
-    seeds = [parameters.read_factor(table, column, column) for column in roles.seeds if crowded]
-    labels = repeats.choose_labels(rows, cells, named, seeds)
-    key = pair(key, *(label.codes[rows] for label in labels[len(named) :]))
+    seeds = (parameters.read_factor(table, column, column) for column in roles.seeds)
+    labels, key = repeats.choose_labels(rows, cells, named, seeds)
     copies, values = np.zeros(len(rows), bool), trials.values[rows]
     if not options.keep_copies:
-        copies = repeats.find_copies(table, rows, pair(cells), key, values, bool(labels))
+        copies = repeats.find_copies(table, rows, cells, key, values, bool(labels))
     account.leave_out(copies, "copied from another (--keep-copies counts copies as repeats)")
     finished = ~copies & (trials.states[rows] == State.FINISHED)
     used = roles.used() | {label.name for label in labels}

@@ -23,9 +23,9 @@ def listed(levels: Sequence[Any], most: int = 12) -> str:
     return ", ".join(map(show, shown))
 
 
-def describe(configuration: Mapping[str, Any]) -> str:
+def describe(configuration: Mapping[str, Any], width: int = 60) -> str:
     """Return ``name=level, ...``."""
-    return ", ".join(f"{show(name)}={show(level)}" for name, level in configuration.items())
+    return ", ".join(f"{show(name)}={show(level, width)}" for name, level in configuration.items())
 
 
 def counted(count: int, noun: str) -> str:

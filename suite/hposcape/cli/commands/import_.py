@@ -26,8 +26,8 @@ def command(
 ) -> None:
     """Turn tuning results into a scenario file, and show what was understood.
 
-    Each branch or --by group gets its own file, named like --out with the part's label. A search that is no grid
-    gets FILE.grid.toml instead: a small grid around its best, for `hposcape collect`.
+    Each branch or --by group gets its own file, named like --out with the part's label. A search that
+    is no grid gets FILE.grid.toml instead: a small grid around its best, for `hposcape collect`.
     """
     from hposcape.scenarios import InputError
     from hposcape.scenarios.support import atomic_path, check_writable

@@ -1,0 +1,164 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hposcape import scenarios
+from hposcape.scenarios import InputError
+from hposcape.scenarios.readers import files
+
+FLAGS = {"params": "lr,units,model,depth", "metric": "loss", "maximize": False}
+MODELS = ["Net(a=1, b=2,\n    c=3, d=4,\n    e='x; y')", "café"]
+
+
+@pytest.fixture
+def frame(grid):
+    return grid(lr=[0.001, 0.01, 0.125], units=[64, 2048], model=MODELS, depth=[2, None], seed=[1, 2])
+
+
+def csv(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def commas(frame, **options):
+    return csv(frame.astype({"lr": float}), decimal=",", **options)
+
+
+TEXTS = {
+    "tabs": lambda f: csv(f, sep="\t"),
+    "semicolons": lambda f: csv(f, sep=";"),
+    "decimal commas": lambda f: commas(f, sep=";"),
+    "quoted decimal commas": commas,
+    "thousands commas": lambda f: csv(f).replace("2048", '"2,048"'),
+    "thousands points": lambda f: commas(f, sep=";").replace("2048", "2.048"),
+    "percent": lambda f: csv(f.assign(loss=[f"{100 * x:.4f}%" for x in f.loss])),
+    "BOM and CRLF": lambda f: "\ufeff" + csv(f).replace("\n", "\r\n"),
+    "titles": lambda f: "Sweep 3, final\n\nExported,today,,,,\n,,,,,\n" + csv(f),
+    "blank rows": lambda f: csv(f[:5]) + "\n,,,,,\n  \n" + csv(f[5:], header=False) + "\n\n",
+    "joined files": lambda f: csv(f[:20]) + csv(f[20:]),
+    "units and totals": lambda f: (
+        csv(f).replace("\n", "\n,neurons,,layers,,MSE\n", 1) + "Total,,,,,25.3\nSee notes\n"
+    ),
+    "saved index": lambda f: csv(f, index=True),
+    "unnamed last column": lambda f: csv(f.assign(**{"": range(len(f))})),
+    "trailing separators": lambda f: csv(f[:0]) + csv(f.assign(extra=""), header=False),
+    "trimmed empty cells": lambda f: re.sub(r",\n(?! )", "\n", csv(f[[*f.columns.drop("depth"), "depth"]])),
+    "decomposed accents": lambda f: csv(f).replace("é", "e\u0301", 3),
+    "shuffled": lambda f: csv(f.sample(frac=1, random_state=0)),
+}
+
+
+def assert_same(reading, frame):
+    landscape = reading.landscape
+    assert [axis.levels for axis in landscape.axes] == [
+        (0.001, 0.01, 0.125),
+        (64, 2048),
+        (*MODELS[::-1],),
+        (2, None),
+    ]
+    assert np.array_equal(landscape.samples[:, :, ::-1].ravel(), frame.loss)
+    assert landscape.paired
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_text_as_people_save_it_gives_the_clean_result(kind, frame, tmp_path):
+    (tmp_path / "runs.csv").write_bytes(TEXTS[kind](frame).encode())
+    assert_same(scenarios.read(tmp_path / "runs.csv", **FLAGS), frame)
+
+
+WRITERS = {
+    "a.parquet": lambda f, path: f.to_parquet(path),
+    "a.XLSX": lambda f, path: f.to_excel(path, startrow=3, startcol=1, engine="openpyxl"),
+    "a.jsonl": lambda f, path: f.to_json(path, orient="records", lines=True),
+    "records.json": lambda f, path: f.to_json(path, orient="records"),
+    "columns.json": lambda f, path: f.to_json(path),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_result(name, frame, tmp_path):
+    WRITERS[name](frame, tmp_path / name)
+    assert_same(scenarios.read(tmp_path / name, **FLAGS), frame)
+
+
+def test_a_frame_is_read_with_its_index_and_left_unchanged(frame):
+    indexed = frame.set_index(["lr", "units"])
+    assert_same(scenarios.read(indexed, **FLAGS), frame)
+    pd.testing.assert_frame_equal(indexed, frame.set_index(["lr", "units"]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for(encoding, frame, tmp_path):
+    (tmp_path / "runs.csv").write_text("Title\n" + csv(frame), encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        scenarios.read(tmp_path / "runs.csv", **FLAGS)
+    assert_same(scenarios.read(tmp_path / "runs.csv", encoding=encoding, **FLAGS), frame)
+
+
+def test_one_sheet_among_several_is_asked_for(frame, tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        frame[:4].to_excel(book, sheet_name="old")
+        frame.to_excel(book, sheet_name="new")
+    with pytest.raises(InputError, match=r"--sheet.*old, new"):
+        scenarios.read(tmp_path / "a.xlsx", **FLAGS)
+    assert_same(scenarios.read(tmp_path / "a.xlsx", sheet="new", **FLAGS), frame)
+
+
+def test_a_last_line_that_is_cut_off_is_no_result(tmp_path):
+    (tmp_path / "a.csv").write_text("x,loss,seconds\n1,0.5,9\n2,0.4,9\n3,0.")
+    reading = scenarios.read(tmp_path / "a.csv", params="x", metric="loss", maximize=False)
+    assert (reading.best.value, reading.left_out) == (0.4, ("the last line, which is cut off: 3,0.",))
+
+
+def test_an_ambiguous_comma_is_asked_for(tmp_path):
+    (tmp_path / "a.csv").write_text("x;loss\n1;1,250\n2;2,500\n")
+    flags = {"params": "x", "metric": "loss", "maximize": False}
+    with pytest.raises(InputError, match=r"'1,250'.*--decimal"):
+        scenarios.read(tmp_path / "a.csv", **flags)
+    assert [scenarios.read(tmp_path / "a.csv", decimal=mark, **flags).best.value for mark in ",."] == [
+        1.25,
+        1250,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "no header"),
+        ("a.csv", "x,loss\n", "no rows"),
+        ("a.csv", "x,loss\n1,\n2,nan\n", "No row has a finished run"),
+        ("a.csv", "x,loss\n1,0.5\n2,0.4 ± 0.1\n", "data row 2 has '0.4 ± 0.1'"),
+        ("a.csv", "x,loss\n1,0.5\n2,0.4,7\n3,0.1\n", "3 cells, but the header has 2"),
+        ("a.csv", "x,loss,loss\n1,0.5,0.6\n", "Several columns are named 'loss'"),
+        ("a.csv", "x,los\n1,0.5\n", "Did you mean 'los'"),
+        ("a.csv", 'x,loss\n1,0.5\n2,"0.4\n3,0.1\n', "never closed"),
+        ("a.csv", 'x,loss\n1,0.5\n"2,0.4\n3,0.1\n', "never closed"),
+        ("a.parquet", "x,loss\n", "damaged"),
+        ("a.xlsx", "x,loss\n", "damaged"),
+        ("a.jsonl", json.dumps({"x": 1, "loss": 2}) + '\n{"x": 2, "lo', "Line 2"),
+        ("a.jsonl", "1\n2\n", "one record for each run"),
+        ("a.pkl", "", "not read"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_name_and_the_cause(name, content, message, tmp_path):
+    (tmp_path / name).write_text(content, "utf-8")
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        scenarios.read(tmp_path / name, params="x", metric="loss", maximize=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("a.csv", "MAX_TABLE_BYTES"),
+        ("a.parquet", "MAX_PARQUET_VALUES"),
+        ("a.XLSX", "MAX_WORKBOOK_BYTES"),
+        ("a.jsonl", "MAX_JSON_BYTES"),
+    ],
+)
+def test_a_file_past_the_limit_is_refused(name, limit, frame, tmp_path, monkeypatch):
+    WRITERS.get(name, pd.DataFrame.to_csv)(frame, tmp_path / name)
+    monkeypatch.setattr(files, limit, 100)
+    with pytest.raises(InputError, match="the limit is 100"):
+        scenarios.read(tmp_path / name, **FLAGS)

@@ -1,0 +1,78 @@
+import pandas as pd
+import pytest
+
+from hposcape.scenarios import Axis, InputError
+
+
+@pytest.mark.parametrize(
+    ("cells", "axis"),
+    [
+        ([10, 9, 100, 8.0], Axis("x", [8, 9, 10, 100], "log")),
+        ([0.3, 0.1 + 0.2, 0.1, 0.20000000298023224], Axis("x", [0.1, 0.2, 0.3])),
+        ([1e-8, 1e-9, 0, 1e-7], Axis("x", [0, 1e-9, 1e-8, 1e-7], "log")),
+        ([2**53 + 1, 2**53], Axis("x", [2**53, 2**53 + 1])),
+        ([0.9, 0.999, 0.9991], Axis("x", [0.9, 0.999, 0.9991])),
+        ([-1, 0.1, 1, 10], Axis("x", [-1, 0.1, 1, 10])),
+        ([None, 6, 2, 4], Axis("x", [2, 4, 6, None])),
+        (["None", 6, 2, 4], Axis("x", [2, 4, 6, None])),
+        (["inf", 1, 2], Axis("x", [1, 2, None])),
+        (["l2", "none", None], Axis("x", ["l2", "none", None], categorical=True)),
+        (["true", "False", 1], Axis("x", [False, True, 1], categorical=True)),
+        ([(128, 128), [32, 32], (64,)], Axis("x", [(32, 32), (64,), (128, 128)], categorical=True)),
+        (["64,64", "128,64"], Axis("x", ["64,64", "128,64"], categorical=True)),
+        (["log2", 0.5, 0.8], Axis("x", [0.5, 0.8, "log2"], categorical=True)),
+        (["net10", "net9", "<script>"], Axis("x", ["<script>", "net9", "net10"], categorical=True)),
+    ],
+)
+def test_levels_and_scales(cells, axis, grid, read):
+    assert read(grid(x=cells, y=[1, 2]), "x,y").landscape.axes[0] == axis
+
+
+@pytest.mark.parametrize(
+    ("options", "axis"),
+    [
+        ({"linear": "x"}, Axis("x", [0.1, 0.101, 1, 10])),
+        ({"categorical": "x"}, Axis("x", [0.1, 0.101, 1, 10], categorical=True)),
+        ({"digits": 2}, Axis("x", [0.1, 1, 10], "log")),
+    ],
+)
+def test_flags_override_levels_and_scales(options, axis, grid, read):
+    assert read(grid(x=[0.1, 0.101, 1, 10]), "x", **options).landscape.axes[0] == axis
+
+
+def test_constants_are_set_aside_unless_kept_or_alone(grid, read):
+    frame = grid(x=[1, 2, 3], tol=[0.001])
+    assert read(frame, "tol,x").constants == {"tol": 0.001}
+    assert read(frame, "tol,x", keep_constant=True, log="x").landscape.axes[1].scale == "log"
+    assert read(frame[:1], "x").landscape.shape == (1,)
+
+
+def test_a_level_rounded_two_ways_is_one(grid, read):
+    first, second = [0.001953, 0.003906, 0.01105], [0.00195, 0.00391, 0.0111]
+    frame = pd.concat([grid(task=["a"], lr=first, bs=[1, 2]), grid(task=["b"], lr=second, bs=[1, 2])])
+    assert read(frame, "lr,bs", by="task").parameters[0].levels == tuple(first)
+    assert len(read(frame, "lr,bs", by="task", digits=17).parameters[0].levels) == 6
+
+
+def test_a_garbled_number_does_not_silently_make_an_axis_categorical(grid, read):
+    frame = grid(x=[1, 2, 3], y=[1, 2, 3, 4])
+    frame.loc[5, "x"] = "#REF!"
+    with pytest.raises(InputError, match="data row 6 has '#REF!'"):
+        read(frame, "x,y")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"log": "kind"}, "needs numbers"),
+        ({"log": "loss"}, "not among the parameters"),
+        ({"log": "x", "linear": "x"}, "more than one"),
+        ({"empty": "x=nothing"}, "--empty must be one of"),
+        ({"by": "x"}, "named twice"),
+        ({"digits": 0}, "--digits"),
+        ({"metrics": "loss"}, "Did you mean 'metric'"),
+    ],
+)
+def test_contradictory_flags_are_refused(options, message, grid, read):
+    with pytest.raises(InputError, match=message):
+        read(grid(x=[1, 2], kind=["a", "b"]), "x,kind", **options)

@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hposcape import scenarios
+from hposcape.scenarios import InputError
+from hposcape.scenarios.readers.reading import Cause
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.tuples(st.sampled_from([1, 5, 20]), st.sampled_from("abc"), st.integers(0, 3)), min_size=1),
+    st.randoms(),
+)
+def test_cells_hold_what_a_plain_grouping_gives_in_any_row_order(rows, random):
+    frame = pd.DataFrame(rows, columns=["x", "kind", "loss"]).astype({"loss": float})
+    flags = {"params": "x,kind", "metric": "loss", "maximize": True, "coverage": 0, "keep_copies": True}
+    landscape = scenarios.read(frame, keep_constant=True, **flags).landscape
+    shuffled = frame.sample(frac=1, random_state=random.getrandbits(30))
+    other = scenarios.read(shuffled, keep_constant=True, **flags).landscape
+    assert np.array_equal(landscape.samples, other.samples, equal_nan=True)
+    assert landscape.counts.sum() == len(rows)
+    for levels, group in frame.groupby(["x", "kind"]):
+        values = -landscape.samples[
+            tuple(axis.index(level) for axis, level in zip(landscape.axes, levels, strict=True))
+        ]
+        assert sorted(values[~np.isnan(values)]) == sorted(group.loss)
+
+
+def test_the_order_of_unlabelled_repeats_says_nothing_of_their_rank(grid, read):
+    landscape = read(grid(x=range(600), k=range(3)).drop(columns="k"), "x").landscape
+    assert not landscape.paired
+    assert np.abs(np.bincount(landscape.samples.argmin(axis=1)) - 200).max() < 45
+
+
+def test_wide_and_long_tables_agree_and_are_paired(grid, read):
+    long = grid(x=[1, 2, 3], cv=range(12))
+    wide = long.pivot_table("loss", "x", "cv").add_prefix("fold").reset_index()
+    for landscape in (read(long, "x", repeat="cv").landscape, read(wide, "x", metric="fold*").landscape):
+        assert landscape.paired
+        assert np.array_equal(landscape.samples.ravel(), long.loss)
+
+
+def test_seeds_pair_repeats_only_if_cells_share_them(grid, read):
+    frame = grid(x=[1, 2, 3], seed=[7, 8], fold=["a", "b"])
+    assert np.array_equal(read(frame, "x").landscape.samples.ravel(), frame.loss)
+    landscape = read(frame.drop(columns="fold").assign(seed=range(12)), "x", repeat="seed").landscape
+    assert (landscape.paired, landscape.repeats) == (False, 4)
+
+
+@pytest.mark.parametrize("label", [[], ["seed"]])
+@pytest.mark.parametrize("copied", [slice(2), slice(None)])
+def test_copies_are_no_repeats(label, copied, grid, read):
+    frame = grid(x=[1, 2, 3], seed=[0, 1, 2])[["x", *label, "loss"]]
+    reading = read(pd.concat([frame, frame[copied]]), "x")
+    assert np.array_equal(reading.landscape.samples, read(frame, "x").landscape.samples)
+    assert "copied from another" in reading.left_out[0]
+
+
+def test_reruns_of_a_deterministic_objective_give_no_certainty(grid, read):
+    frame = pd.concat([grid(x=[1, 2, 3])] * 2).assign(number=range(6))
+    assert read(frame, "x").landscape.interval.method == "none"
+    assert read(frame, "x", keep_copies=True).landscape.repeats == 2
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_equal_values_of_a_discrete_metric_are_kept(times, read):
+    frame = pd.DataFrame({"x": [1] * 4 + [2] * 4 + [3] * 4, "loss": [1, 1, 1, 5, 2, 3, 4, 7, 2, 2, 3, 5]})
+    assert read(pd.concat([frame] * times), "x").landscape.loss.tolist() == [2, 4, 3]
+
+
+def test_a_few_repeats_give_no_intervals(grid, read):
+    frame = pd.concat([grid(x=range(6)), grid(x=[0])])
+    assert read(frame, "x").landscape.interval.method == "none"
+
+
+def test_separate_problems_are_not_averaged_unasked(grid, read):
+    frame = grid(data=["iris", "wine"], x=[1, 2, 3], seed=[0, 1])
+    with pytest.raises(InputError, match="--by data"):
+        read(frame, "x")
+    reading = read(frame, "x", by="data")
+    assert [part.label for part in reading.parts] == ["data=iris", "data=wine"]
+    assert np.array_equal(reading.parts[1].landscape.samples.ravel(), frame.loss[6:])
+    assert reading.best is None
+
+
+def test_failures_are_traced_to_levels_and_pairs_and_never_best(grid, read):
+    frame = grid(solver=["a", "b"], penalty=["l1", "l2"], c=[0, 1, 2, 3])
+    failed = (frame.c == 0) | ((frame.solver == "a") & (frame.penalty == "l1"))
+    reading = read(
+        frame.assign(status=np.where(failed, "crashed", "ok"), loss=frame.loss - failed), "solver,penalty,c"
+    )
+    assert reading.failures.runs == 7
+    assert reading.failures.causes == (Cause({"c": 0}, 4, 4), Cause({"solver": "a", "penalty": "l1"}, 4, 4))
+    assert reading.best.value == frame.loss[~failed].min()
+    assert np.array_equal(reading.landscape.measured.ravel(), ~failed)
+
+
+@pytest.mark.parametrize("kind", ["failed", "missing"])
+def test_a_cell_that_lost_the_hard_folds_is_not_the_best(kind, grid, read):
+    frame = grid(x=[1, 2, 3], fold=[0, 1, 2])
+    frame["loss"] = (frame.x + 10 * frame.fold).astype(float).mask((frame.x == 3) & (frame.fold > 0))
+    reading = read(frame if kind == "failed" else frame.dropna(), "x")
+    assert (reading.best.configuration, reading.landscape.best) == ({"x": 1}, (0,))
+    assert "x=3" in reading.parts[0].notes[0]
+
+
+def test_fewer_repeats_or_a_retry_do_not_cost_the_lead(grid, read):
+    frame = grid(x=[1, 2, 3], fold=[0, 1, 2])
+    frame["loss"] = (frame.x + frame.fold / 10).astype(float)
+    assert read(frame[1:], "x").best.configuration == {"x": 1}
+    assert read(pd.concat([frame, frame[:1].assign(loss=np.nan)]), "x").best.configuration == {"x": 1}
+
+
+def test_an_infinite_loss_is_a_value_and_a_word_is_a_failure(read):
+    reading = read(pd.DataFrame({"x": [1, 2, 3, 4], "loss": ["inf", "0.5", "OOM", "0.7"]}), "x")
+    assert np.array_equal(reading.landscape.loss, [np.inf, 0.5, np.nan, 0.7], equal_nan=True)
+    assert reading.failures.causes == (Cause({"x": 3}, 1, 1),)
+
+
+def test_checkpoints_and_running_trials_are_left_out(grid, read):
+    frame = grid(x=[1, 2, 3, 4], epoch=[1, 2])
+    reading = read(frame.assign(state=["running"] * 2 + ["finished"] * 6), "x", budget="epoch")
+    assert np.array_equal(reading.landscape.loss, [np.nan, *frame.loss[3::2]], equal_nan=True)
+    assert [text[:20] for text in reading.left_out] == ["2 rows still running", "3 rows stopped early"]
