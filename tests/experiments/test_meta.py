@@ -140,7 +140,7 @@ class Walker:
         [Axis("start", [(9,), (2,), ("fails",)], categorical=True), Float("$idle$", 0, 1)]
     )
 
-    def __init__(self, space, seed, start, **others):
+    def __init__(self, space, seed, start=(9,), **others):
         assert isinstance(start, tuple)
         self.x = start[0] + np.random.default_rng(seed).integers(2)
 

@@ -31,9 +31,9 @@ def command(
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="Evaluations a run. Default: 100, and 50 for svm/*.")
     ] = None,
-    runs: Annotated[int | None, typer.Option(metavar="N", help="Runs for each search. Default: 300.")] = None,
+    runs: Annotated[int | None, typer.Option(metavar="N", help="Runs for each search. Default: 180.")] = None,
     seeds: Annotated[
-        int | None, typer.Option(metavar="N", help="Fresh seeds that score the winners. Default: 12.")
+        int | None, typer.Option(metavar="N", help="Fresh seeds that score the winners. Default: 10.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the study.")] = 0,
     quick: Annotated[bool, typer.Option("--quick", help="A small study, of a few minutes.")] = False,
@@ -51,7 +51,7 @@ def command(
     """Tune an optimizer's own options, and measure what that gains.
 
     Reports the gain from tuning on each problem and with that problem left out, the transfer between
-    families, and which options matter. The default study takes about 45 CPU minutes.
+    families, and which options matter. The default study takes about 40 CPU minutes.
     """
     from hposcape.experiments.meta_study.families import FAMILIES, parse_families
     from hposcape.experiments.meta_study.study import OPTIMIZERS, meta

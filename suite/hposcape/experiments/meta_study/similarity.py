@@ -41,7 +41,7 @@ def features(problem: Problem) -> Floats:
         len(landscape.axes),
         analysis.fdc(landscape).spearman,
         analysis.fanova(landscape, ranks=True).by_order[0],
-        math.log(max(len(analysis.modes(landscape).modes), 1)),
+        math.log(analysis.modes(landscape).count),
         math.log(np.mean(regret <= _NEAR * np.median(regret))),
     ]
     return np.array(found, dtype=float)

@@ -20,7 +20,7 @@ from hposcape.scenarios.support import Floats, InputError, Progress, silent
 
 OPTIMIZERS = ("bo:paper-rf", "bo:paper-gp-ml", "bo:paper-gp-map")
 
-_RUNS, _SEEDS = 300, 12
+_RUNS, _SEEDS = 180, 10
 _QUICK_RUNS, _QUICK_SEEDS = 60, 5
 _TRANSFER_SEEDS_SHARE = 3
 
@@ -53,10 +53,10 @@ def meta(
     budget
         Evaluations in a run: 100 by default, and 50 for ``svm/*``.
     runs
-        A search on several problems starts no race after this many runs, 300 by default. A search on one
+        A search on several problems starts no race after this many runs, 180 by default. A search on one
         problem gets a third.
     seeds
-        Fresh seeds on which the winners are scored, 12 by default.
+        Fresh seeds on which the winners are scored, 10 by default.
     seed
         The seed of the study.
     quick

@@ -103,5 +103,6 @@ def _draw_gains(
 
 def _name_rows(ax: "Axes", names: Sequence[str]) -> None:
     ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.locator_params(axis="x", nbins=4)
     ax.set_yticks(range(len(names)), [label(name, 30) for name in names], fontsize="small")
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=_GAIN)
