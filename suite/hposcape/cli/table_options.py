@@ -10,7 +10,7 @@ import typer
 from hposcape.cli.output import progress_bar
 
 if TYPE_CHECKING:
-    from hposcape.scenarios import Reading
+    from hposcape.scenarios import Landscape, Reading
 
 SourceArgument = Annotated[
     str,
@@ -77,7 +77,7 @@ def _parameter(name: str, kind: Any, placeholder: str | None, text: str) -> insp
     )
 
 
-def read_source(source: str, table: TableFlags) -> "Reading":
+def read_source(source: "str | Landscape", table: TableFlags) -> "Reading":
     """Return the reading of a scenario's name, an .h5 file or a table, showing progress."""
     from hposcape import scenarios
 

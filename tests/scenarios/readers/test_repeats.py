@@ -71,6 +71,11 @@ def test_equal_values_of_a_discrete_metric_are_kept(times, read):
     assert read(pd.concat([frame] * times), "x").landscape.loss.tolist() == [2, 4, 3]
 
 
+def test_split_columns_under_one_seed_are_paired_in_a_search_that_is_no_grid(read):
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": [3, 1, 2], "seed": 0, "a": [1, 2, 3], "b": [2, 3, 5]})
+    assert "paired = true" in read(frame, "x,y", metric="a,b", repeat="seed").parts[0].next_grid
+
+
 def test_a_few_repeats_give_no_intervals(grid, read):
     frame = pd.concat([grid(x=range(6)), grid(x=[0])])
     assert read(frame, "x").landscape.interval.method == "none"

@@ -189,10 +189,10 @@ def choose_scale(numbers: Sequence[float]) -> str:
     positive = values[values > 0]
     if len(positive) < 2 or values[0] < 0:
         return "linear"
-    span = positive[-1] / positive[0]
+    span = float(positive[-1]) / float(positive[0])
     if len(positive) == 2:
         return "log" if span >= 9.99 else "linear"
     uneven_log, uneven = (
-        np.std(gaps) / np.mean(gaps) for gaps in (np.diff(np.log(positive)), np.diff(values))
+        np.std(gaps) / np.mean(gaps) for gaps in (np.diff(np.log(positive)), np.diff(values / values[-1]))
     )
     return "log" if span >= 2 and uneven_log < uneven * (1 if span >= 9.99 else 0.5) else "linear"

@@ -39,7 +39,7 @@ def grid_around(
         return None
     fixed = {name: _toml(level) for name, level in {**best, **constants}.items() if name not in axes}
     lines = [
-        f"# {cells} configurations around the best. Save this as grid.toml, and run:",
+        f"# {cells} configurations around the best, for:",
         "# hposcape collect MODULE:FUNCTION --grid grid.toml --out mine.h5",
         f"metric = {_toml(roles.metric)}",
         f"maximize = {_toml(roles.maximize)}",

@@ -83,7 +83,7 @@ def _incomparable(losses: Floats, troubled: Bools, paired: bool, all_splits: boo
     rivals = np.flatnonzero(count >= full)
     rival = rivals[np.argmin(mean[rivals])]
     leading = short & (mean <= mean[rival])
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         behind = paired & (np.nansum(losses[leading] - losses[rival], axis=1) > 0)
     leading[leading] = troubled[leading] | behind
     return np.flatnonzero(leading | (short & troubled & all_splits))

@@ -102,7 +102,7 @@ def place_repeats(cells: Ints, labels: Ints | None, values: Floats) -> tuple[Int
     """
     most = int(np.bincount(cells).max())
     if most == 1:
-        return np.zeros(len(cells), int), values.shape[1] > 1 and (labels is None or np.ptp(labels) == 0)
+        return np.zeros(len(cells), int), values.shape[1] > 1 and (labels is None or not np.ptp(labels))
     if labels is not None:
         labels = pair(labels)
         if count_of(labels) <= 2 * most and count_of(pair(cells, labels)) == len(cells):

@@ -14,7 +14,7 @@ from hposcape.scenarios.support import InputError
 
 _SEED = re.compile(r"(.*[_./])?(seed|random_state)|(cv_)?fold(_?(id|idx|index))?", re.IGNORECASE)
 _REPEAT = re.compile(
-    r"(repeat|repetition|rep|replicate|run|instance|resample)(_?(id|idx|index))?", re.IGNORECASE
+    r"(repeat|repetition|rep|replicate|run|trial|instance|resample)(_?(id|idx|index))?", re.IGNORECASE
 )
 _COSTS = ("seconds", "running time", "runtime", "_runtime", "train_time", "training_time", "fit_time")
 
