@@ -19,6 +19,7 @@ from hposcape.scenarios import Axis, InputError
         (["l2", "none", None], Axis("x", ["l2", "none", None], categorical=True)),
         (["true", "False", 1], Axis("x", [False, True, 1], categorical=True)),
         ([(128, 128), [32, 32], (64,)], Axis("x", [(32, 32), (64,), (128, 128)], categorical=True)),
+        (["(np.int64(8),)", "(8,)", "(9,)"], Axis("x", [(8,), (9,)], categorical=True)),
         (["64,64", "128,64"], Axis("x", ["64,64", "128,64"], categorical=True)),
         (["log2", 0.5, 0.8], Axis("x", [0.5, 0.8, "log2"], categorical=True)),
         (["net10", "net9", "<script>"], Axis("x", ["<script>", "net9", "net10"], categorical=True)),

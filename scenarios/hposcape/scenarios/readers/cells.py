@@ -27,6 +27,7 @@ _NONE_TEXT = frozenset(["None", "null", "NULL"])
 
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII)
 _WRAPPED = re.compile(r"(?:tensor|np\.(?:float|int)\d+)\(([^,()]+)(?:, .*)?\)")
+_NUMPY_SCALAR = re.compile(r"\bnp\.(?:float\d+|int\d+|str_)\(([^()]*)\)")
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '\u2019\u00a0\u202f]\d{3})+([.,]\d+)?")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"),
@@ -109,7 +110,7 @@ def parse_level(cell: Any, decimal: str) -> Any:
 def literal(text: str) -> Any:
     """Return the Python literal that `text` spells, or `text` itself. Nothing is run."""
     try:
-        return ast.literal_eval(text) if len(text) < 100_000 else text
+        return ast.literal_eval(_NUMPY_SCALAR.sub(r"\1", text)) if len(text) < 100_000 else text
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return text
 
