@@ -5,7 +5,6 @@ import math
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from scipy import special
 
@@ -21,9 +20,8 @@ LEAST_POWER = 0.8
 WRONG_FAILURE = 0.01
 """The greatest chance that a test which keeps its level fails for its false rejections."""
 
-# Each stage keeps this many of the worst conditions, and gives them this many times the survey's trials.
-_STAGES = (("shortlist", 12, 5), ("confirmation", 3, 50))
-_POWER_TRIALS = 5
+_SHORTLISTED, _CONFIRMED = 12, 3
+_TRIALS = {"survey": 1, "shortlist": 5, "confirmation": 50, "power": 5}  # as multiples of `trials`
 
 
 @dataclass(frozen=True)
@@ -127,19 +125,24 @@ def validate(
     nulls = rates.null_conditions(null, families, noises, rates.SHAPES if shapes is None else shapes, counts)
     largest = max(shapes or ["8x8x8"], key=lambda shape: math.prod(n for n, _ in parse_shape(shape)))
     wells = rates.conditions(["wells"], [nulls[0].noise], [largest], [max(counts)], rates.DEPTHS)
-    tests, measure = {name: test}, partial(rates.measure, seed=seed, progress=progress)
+    tests = {name: test}
+
+    def measure(stage: str, chosen: list[Condition], among: Mapping[str, Test] = tests) -> Rates:
+        return rates.measure(among, chosen, _TRIALS[stage] * trials, seed, stage=stage, progress=progress)
+
     try:
-        survey = confirmation = measure(tests, nulls, trials, stage="survey")
-        for stage, keep, factor in _STAGES:
-            confirmation = measure(tests, _worst_first(confirmation)[:keep], factor * trials, stage=stage)
-        curve = measure({**tests, **(beside or {})}, wells, _POWER_TRIALS * trials, stage="power")
+        survey = measure("survey", nulls)
+        shortlist = measure("shortlist", _worst_first(survey)[:_SHORTLISTED])
+        suspects = max(1, min(_CONFIRMED, sum(row.rejections > 0 for row in shortlist.rows)))
+        confirmation = measure("confirmation", _worst_first(shortlist)[:suspects])
+        curve = measure("power", wells, {**tests, **(beside or {})})
     except SubjectError as error:
         if error.name != name:
             raise
         return Validation(False, None, None, name, null, _error_failure(tests, error))
 
     worst, power = confirmation.worst(name), curve.of(name)[-1].rate
-    allowed = allowed_rejections(worst.trials, len(confirmation.rows)) / worst.trials
+    allowed = allowed_rejections(worst.trials, _CONFIRMED) / worst.trials
     failure = None
     if worst.rate > allowed:
         condition = _worst_first(confirmation)[0]

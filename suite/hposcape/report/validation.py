@@ -74,7 +74,7 @@ def _survey(survey: Rates) -> str:
 def _confirmation(confirmation: Rates) -> str:
     rows = sorted(confirmation.rows, key=lambda row: -row.rate)
     return _table(
-        f"The worst conditions, measured again on {rows[0].trials} new landscapes each",
+        f"The worst conditions, measured again on {rows[0].trials} new landscapes each, % [95% interval]",
         [[f"{r.family}, {_setting(r)}", _share(r, 1)] for r in rows],
     )
 
@@ -90,9 +90,10 @@ def _verdict(result: Validation) -> str:
     failure, subject = result.failure, f"{result.test} as a test of the null '{result.null}'"
     if failure is None:
         return (
-            f"PASSED: {subject}.\nAt worst it rejected {result.false_rejection_rate:.1%} of the true nulls "
-            f"({LEVEL:.0%} and chance allow {result.allowed_rate:.1%}), and it found {result.power:.0%} "
-            f"of the deepest wells ({LEAST_POWER:.0%} are needed)."
+            f"PASSED: {subject}.\n"
+            f"False rejections on the worst null: {result.false_rejection_rate:.1%} "
+            f"({LEVEL:.0%} and chance allow {result.allowed_rate:.1%}).\n"
+            f"Power on the deepest wells: {result.power:.0%} ({LEAST_POWER:.0%} is needed)."
         )
     return (
         f"{failure.traceback or ''}FAILED: {subject}.\n{failure.reason}\n"
