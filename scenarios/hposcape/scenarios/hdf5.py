@@ -71,7 +71,7 @@ def _write_axis(file: h5py.File, axis: Axis, taken: set[str]) -> h5py.Dataset:
         key += "_"
     taken.add(key)
     if axis.categorical:
-        labels = [level if isinstance(level, str) else json.dumps(level) for level in axis.levels]
+        labels = [x if isinstance(x, str) and x.isprintable() else json.dumps(x) for x in axis.levels]
         scale = file.create_dataset(key, data=labels, dtype=h5py.string_dtype())
     else:
         scale = file.create_dataset(key, data=[np.inf if x is None else float(x) for x in axis.levels])

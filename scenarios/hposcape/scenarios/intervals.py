@@ -111,6 +111,7 @@ def _student_half_width(count: Ints, variance: Floats, interval: Interval) -> Fl
 
 def _wald_half_width(share: Floats, interval: Interval) -> Floats:
     assert interval.level is not None
+    assert interval.parameter is not None
     if np.any(share > 1):
         raise InputError(
             f"A Wald interval needs shares between 0 and 1, but one value is {np.nanmax(share):g}. "

@@ -99,7 +99,7 @@ class Confidence:
         return dataclasses.replace(self, where=tuple(where))
 
     def margins(self, alpha: float) -> tuple[Floats, Floats]:
-        """Return how far under and over its centre each cell may be, but for the chance `alpha` of any miss."""
+        """Return how far under and over its centre each cell may be, with the chance `alpha` of any miss."""
         below, above = self.reach(min(alpha / (2 * self.cells), 0.45), self.where)
         centre = self.centre
         rounding = ROUNDING * np.abs(np.where(np.isfinite(centre), centre, 0.0))

@@ -60,7 +60,7 @@ def _level(state: Simplex, cell: int, a: int) -> int:
 
 @inlined
 def _weights(state: Simplex, k: int, places: Floats, cell: int) -> bool:
-    """Put the offset of `cell` in `point` and its weights in `column`. Return whether the simplex holds it."""
+    """Put the offset of `cell` in `point` and its weights in `column`. Return whether none is negative."""
     for a in range(k):
         state.point[a] = places[state.axes[2, a] + _level(state, cell, a)] - state.centre[a]
     inside = True
@@ -187,7 +187,7 @@ def _solve(problem: Problem, tree: Tree, state: Simplex, k: int, cell: int) -> t
 
 @kernel
 def _open_face(problem: Problem, tree: Tree, state: Simplex, cell: int, cells: int) -> int:
-    """Load the face that `cell` is inside, on which `cells` are to be solved. Return its free axes' number."""
+    """Load the face that `cell` is inside, on which `cells` are to be solved, and return its k."""
     k, origin = np.int64(0), cell
     for axis in range(len(problem.shape)):
         stride, length, first = problem.strides[axis], problem.shape[axis], problem.firsts[axis]

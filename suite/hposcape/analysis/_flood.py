@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hposcape.analysis._flood_kernel import Moves, flood
-from hposcape.analysis._grid import strides
+from hposcape.analysis._flood_kernel import CELL, Moves, flood
+from hposcape.analysis._grid import sort_order, strides
 from hposcape.scenarios import Axis
 from hposcape.scenarios.support import Floats, Ints
 
@@ -21,32 +21,25 @@ class Flood:
     source
         The start whose search first reached each cell, or -1.
     parent
-        The cell from which each cell was first entered, or -1.
+        The cell from which each cell was first entered, unless it is a start.
     height
         The least height of a path in each reached cell, raised to the start's upper bound.
     """
 
     def __init__(self, axes: Sequence[Axis], lower: Floats, upper: Floats, start: int | None = None) -> None:
-        self._lower, self._upper = (_read_only(bound.ravel()) for bound in (lower, upper))
-        self._order = np.argsort(self._lower)
-        self._moves = _moves(axes)
-        self.height = np.empty(lower.size)
-        self.parent = np.full(lower.size, -1, dtype=np.int32)
-        self.source = np.full(lower.size, -1, dtype=np.int32)
+        self._cells = cells = np.empty(lower.size, CELL)
+        cells["lower"], cells["upper"], cells["source"] = lower.ravel(), upper.ravel(), -1
+        self.height, self.source, self.parent = cells["height"], cells["source"], cells["parent"]
+        self._order, self._moves = sort_order(lower), _moves(axes)
         self.starts: Ints = np.array([np.argmin(upper) if start is None else start])
-        self._run(self.starts)
-
-    def _run(self, starts: Ints) -> None:
-        flood(
-            starts, self._lower, self._upper, self._order, self._moves, self.height, self.parent, self.source
-        )
+        flood(self.starts, cells, self._order, self._moves)
 
     def restart(self) -> "Flood":
         """Search again from the smallest upper bound not yet reached, until every cell is."""
         left = np.flatnonzero(self.source < 0)
         if left.size:
-            left = left[np.argsort(self._upper[left], kind="stable")]
-            self._run(left)
+            left = left[sort_order(self._cells["upper"][left])]
+            flood(left, self._cells, self._order, self._moves)
             self.starts = np.concatenate([self.starts, left[self.source[left] == left]])
         return self
 
@@ -56,13 +49,6 @@ def barriers(axes: Sequence[Axis], lower: Floats, start: int) -> Floats:
     ceiling = np.full(lower.size, np.inf)
     ceiling[start] = lower.flat[start]
     return Flood(axes, lower, ceiling, start).height.reshape(lower.shape)
-
-
-def _read_only(array: Floats) -> Floats:
-    """Give every caller's array one type, so that the kernel is compiled once."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def _moves(axes: Sequence[Axis]) -> Moves:

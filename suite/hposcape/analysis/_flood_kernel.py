@@ -4,12 +4,19 @@ A path's height is always some cell's lower bound, so the cells are sorted by th
 set of marks in the sorted order. There is no graph: neighbours are found by strides.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hposcape.scenarios.support import Floats, Ints
+from hposcape.scenarios.support import Ints
 from hposcape.scenarios.support.compiled import inlined, kernel
+
+CELL = np.dtype(
+    [("lower", "f8"), ("upper", "f8"), ("height", "f8"), ("rank", "i4"), ("source", "i4"), ("parent", "i4")],
+    align=True,
+)
+"""What the search knows of a cell, side by side, since its time goes to waiting for memory."""
 
 
 class Moves(NamedTuple):
@@ -41,80 +48,74 @@ def _next_mark(marks: Ints, groups: Ints, blocks: Ints, position: int) -> int:
     return position
 
 
-@kernel
-def flood(
-    starts: Ints,
-    lower: Floats,
-    upper: Floats,
-    order: Ints,
-    moves: Moves,
-    height: Floats,
-    parent: Ints,
-    source: Ints,
-) -> None:
-    """Search from each of `starts` that is not reached yet, in turn.
+@inlined
+def _meet(moves: Moves, cell: int, seen: Ints, scanned: Ints, met: Ints, via: Ints, count: int) -> int:
+    """Append the neighbours of `cell` whose bit in `seen` is not set to `met`, and return its new length."""
+    first, row = count, np.uint32(cell) // np.uint32(len(moves.inner))
+    allowed = moves.outer[row] | moves.inner[np.uint32(cell - row * len(moves.inner))]
+    for i in range(len(moves.steps)):  # no branch: which neighbours are new cannot be predicted
+        other = np.uint64(cell + (moves.steps[i] & -(allowed >> i & 1)))
+        met[np.uint64(count)] = other
+        count += ~seen[other >> np.uint64(6)] >> (np.int64(other) & 63) & 1
+    for i in range(len(moves.clique_strides)):  # the first visit to a categorical line settles all of it
+        stride, length = moves.clique_strides[i], moves.clique_lengths[i]
+        base = cell - cell // stride % length * stride
+        if not scanned[base] >> i & 1:
+            scanned[base] |= 1 << i
+            for member in range(base, base + length * stride, stride):
+                met[count] = member
+                count += ~seen[member >> 6] >> (member & 63) & 1
+    for i in range(np.uint64(first), np.uint64(count)):
+        seen[np.uint32(met[i] >> 6)] |= 1 << (met[i] & 63)
+        via[i] = cell
+    return count
 
-    Fills in each reached cell's least `height`, the `parent` from which it was entered and the `source`
-    whose search first reached it. `source` is negative for the others, and `order` sorts `lower`.
-    """
-    size = len(lower)
-    steps, outer, inner, clique_strides, clique_lengths = moves
-    rank = np.empty(size, np.int32)
+
+@kernel
+def flood(starts: Ints, cells: NDArray[Any], order: Ints, moves: Moves) -> None:
+    """Search from each of `starts` that is not reached yet, in turn. `order` sorts the lower bounds."""
+    size = len(cells)
+    levels = np.empty(size)
     for position in range(size):
-        rank[order[position]] = position
+        cell = cells[np.uint64(order[position])]
+        cell["rank"], levels[position] = position, cell["lower"]
     marks, groups = np.zeros(size, np.int8), np.zeros(size // 64 + 1, np.int8)
     blocks = np.zeros(size // 4096 + 1, np.int16)
-    seen, scanned = np.zeros(size, np.bool_), np.zeros(size, np.int32)
-    met, stack = np.empty(size + 1, np.int32), np.empty(size, np.int32)
+    seen, scanned = (
+        np.zeros(size // 64 + 1, np.int64),
+        np.zeros(size if len(moves.clique_strides) else 0, np.int32),
+    )
+    met, via, front = np.empty(size + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
     for start in starts:
-        if source[start] >= 0:
+        if cells[start]["source"] >= 0:
             continue
         # Every cell left to reach has an upper bound of at least the start's, so lower heights gain nothing.
-        level = height[start] = upper[start]
-        source[start] = met[0] = stack[0] = start
-        seen[start] = True
-        count, top, waiting, position = 1, 1, 0, 0
-        while top or waiting:
-            if top:
-                top -= 1
-                cell = np.int64(stack[top])
-            else:
+        level = cells[start]["height"] = cells[start]["upper"]
+        cells[start]["source"] = met[0] = front[0] = start
+        seen[start >> 6] |= 1 << (start & 63)
+        count, width, waiting, position = 1, 1, 0, 0
+        while width or waiting:
+            if not width:
                 position = _next_mark(marks, groups, blocks, position)
                 _mark(marks, groups, blocks, position, -1)
-                waiting -= 1
-                cell = np.int64(order[position])
-                level = lower[cell]
+                front[0], level, width, waiting = order[position], levels[position], 1, waiting - 1
             first = count
-            row = np.uint32(cell) // np.uint32(len(inner))
-            allowed = outer[row] | inner[cell - row * len(inner)]
-            for i in range(len(steps)):  # no branch: which neighbours are new cannot be predicted
-                other = np.uint64(cell + steps[i] * (allowed >> i & 1))
-                met[np.uint64(count)] = other
-                count += not seen[other]
-                seen[other] = True
-            for i in range(len(clique_strides)):  # the first visit to a categorical line settles all of it
-                stride, length = clique_strides[i], clique_lengths[i]
-                base = cell - cell // stride % length * stride
-                if not scanned[base] >> i & 1:
-                    scanned[base] |= 1 << i
-                    for member in range(base, base + length * stride, stride):
-                        met[count] = member
-                        count += not seen[member]
-                        seen[member] = True
-            for i in range(first, count):
-                new = np.uint32(met[i])
-                entered = max(level, lower[new])
-                if level > upper[new] or (source[new] >= 0 and entered >= height[new]):
+            for j in range(width):
+                count = _meet(moves, front[j], seen, scanned, met, via, count)
+            width = 0
+            for i in range(np.uint64(first), np.uint64(count)):
+                cell = cells[np.uint32(met[i])]
+                entered, known = max(level, cell["lower"]), cell["source"] >= 0
+                if (level > cell["upper"]) | (known and entered >= cell["height"]):
                     continue
-                height[new] = entered
-                if source[new] < 0:
-                    source[new], parent[new] = start, cell
-                if entered == level:
-                    stack[top] = new
-                    top += 1
-                else:
-                    _mark(marks, groups, blocks, rank[new], 1)
-                    waiting += 1
-        if len(starts) > 1:
-            for i in range(count):
-                seen[met[i]] = scanned[met[i]] = 0
+                cell["height"] = entered
+                if not known:
+                    cell["source"], cell["parent"] = start, via[i]
+                later = entered > level  # no branch on this: it cannot be predicted
+                front[np.uint64(width)] = met[i]
+                width, waiting = width + (not later), waiting + later
+                _mark(marks, groups, blocks, np.uint32(cell["rank"]), later)
+        for i in range(count if len(starts) > 1 else 0):
+            seen[met[i] >> 6] = 0
+            if len(scanned):
+                scanned[met[i]] = 0

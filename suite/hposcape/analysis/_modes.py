@@ -1,4 +1,4 @@
-"""Where the modes are, how deep, and whether unreachable cells cluster (Pushak and Hoos 2022, section 4.3)."""
+"""The modes, their depths, and whether unreachable cells cluster (Pushak and Hoos 2022, section 4.3)."""
 
 from dataclasses import dataclass
 from functools import cached_property

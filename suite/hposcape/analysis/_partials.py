@@ -192,7 +192,7 @@ def _inner_axes(axes: list[Axis]) -> list[int]:
 
 
 def _corners(axes: list[Axis], chosen: tuple[int, ...]) -> tuple[Ints, Floats]:
-    """Return the cells of every difference over the `chosen` of `axes`, as (term, lane), and each term's sign."""
+    """Return the cells of each difference over the `chosen` axes, as (term, lane), and the terms' signs."""
     cells, signs = np.zeros((1, 1), dtype=np.uint32), np.ones(1)
     for axis, differenced in zip(axes, chosen, strict=True):
         levels = np.arange(len(axis))[None]

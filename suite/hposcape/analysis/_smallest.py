@@ -19,8 +19,8 @@ class SmallestIntervalResult(Record):
     Attributes
     ----------
     unimodal, convex
-        The least s at which intervals of plus or minus s times the loss pass, with the paper's tolerances. It is 1 if no
-        narrower ones will do. `convex` is None without a numeric axis.
+        The least s at which intervals of plus or minus s times the loss pass, with the paper's tolerances. It is
+        1 if no narrower ones will do. `convex` is None without a numeric axis.
     barrier_bound
         No barrier rises over its local minimum by more than this share of that minimum's size.
     """
@@ -59,7 +59,7 @@ def _needed(high: Floats, low: Floats) -> Floats:
 
 
 def _smallest_convex(part: Landscape, coordinates: str, progress: Progress) -> float:
-    """Widen the intervals until the worst cell fits (Dinkelbach's method), first for a sample of the cells."""
+    """Widen the intervals until the worst cell fits (Dinkelbach's method), first on a sample of cells."""
     hull = Hull(part.axes, coordinates, progress)
     loss = part.loss
     size = np.abs(np.where(np.isfinite(loss), loss, 0.0))

@@ -65,7 +65,7 @@ def certifying_path(landscape: Landscape, cell: Sequence[int]) -> list[tuple[tup
     path = [int(np.ravel_multi_index(tuple(cell), landscape.shape))]
     if search.source[path[0]] < 0:
         return None
-    while search.parent[path[-1]] >= 0:
+    while path[-1] != search.starts[0]:
         path.append(int(search.parent[path[-1]]))
     return [(landscape.cell(step), float(search.height[step])) for step in reversed(path)]
 

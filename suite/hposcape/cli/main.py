@@ -1,6 +1,7 @@
 """The entry point: finds the commands, and turns bad input into a message and status 2."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -48,6 +49,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a level may hold text that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(args=arguments, prog_name="hposcape")
     except (ValueError, OSError) as error:

@@ -1,4 +1,4 @@
-"""Plots of an analysis. Each draws on the matplotlib `ax` that it is given, or on a new one, and returns it."""
+"""Plots of an analysis. Each draws on the given matplotlib `ax`, or on a new one, and returns it."""
 
 from typing import TYPE_CHECKING, Any
 

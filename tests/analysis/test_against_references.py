@@ -1,0 +1,201 @@
+"""Each fast method against its plain reference, on mixed axes, ties, zero widths and missing cells."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from hposcape import analysis, oracles
+from hposcape.analysis._grid import sort_order
+from hposcape.oracles import reference, strategies
+from hposcape.scenarios import Axis, Landscape
+
+landscapes = strategies.landscapes()
+
+
+def rough(shape, seed, *, missing=0.1, spread=0.3, repeats=3):
+    """A bowl under coarse noise, so that there are ties, equal repeats, unequal counts and gaps."""
+    rng = np.random.default_rng(seed)
+    bowl = oracles.separable(shape, seed=seed)
+    samples = np.round(4 * bowl.loss[..., None] + rng.normal(size=(*bowl.loss.shape, 1)), 1) + 9
+    samples = samples + np.round(spread * rng.normal(size=(*bowl.loss.shape, repeats)), 1)
+    samples[rng.random(samples.shape) < missing] = np.nan
+    samples[rng.random(bowl.loss.shape) < missing] = np.nan
+    return Landscape.from_samples(bowl.axes, samples)
+
+
+def assert_same_search(landscape):
+    assert np.array_equal(analysis.unreachable(landscape), reference.unreachable(landscape))
+    found = analysis.modes(landscape).modes
+    assert [mode.cell for mode in found] == reference.modes(landscape)
+    assert sum(mode.size for mode in found) == landscape.size
+    barriers = reference.barriers(landscape)
+    assert [mode.depth for mode in found[1:]] == [
+        barriers[m.cell] - landscape.upper[m.cell] for m in found[1:]
+    ]
+    assert all(mode.depth > 0 for mode in found[1:])
+
+
+@given(landscapes)
+def test_search(landscape):
+    assert_same_search(landscape)
+
+
+@pytest.mark.parametrize("shape", ["5000", "70x70", "9x7cx5x4c", "2x2x2x2x2x2x2x2x2", "12cx30"])
+@pytest.mark.parametrize("spread", [0, 0.1])
+def test_search_on_larger_grids(shape, spread):
+    assert_same_search(rough(shape, 1, spread=spread))
+
+
+@given(landscapes)
+def test_certifying_paths_rise_within_the_intervals(landscape):
+    cut_off = reference.unreachable(landscape)
+    for cell in reference.cells(landscape)[:: 1 + landscape.size // 5]:
+        path = analysis.certifying_path(landscape, cell)
+        assert (path is None) == cut_off[cell]
+        if path:
+            assert (landscape.upper[path[0][0]], path[-1][0]) == (landscape.upper.min(), cell)
+            assert all(landscape.lower[at] <= height <= landscape.upper[at] for at, height in path)
+            for (one, low), (other, high) in itertools.pairwise(path):
+                assert low <= high
+                assert reference.distance(landscape, one, other) == 1
+
+
+def test_clustering_is_the_mean_pairwise_distance():
+    landscape = rough("6x4cx5", 2, spread=0)
+    cells = [tuple(cell) for cell in np.argwhere(reference.unreachable(landscape))]
+    distances = [reference.distance(landscape, *pair) for pair in itertools.combinations(cells, 2)]
+    everywhere = itertools.combinations(reference.cells(landscape), 2)
+    clustering = analysis.modes(landscape).clustering
+    assert clustering.mean_distance == pytest.approx(np.mean(distances))
+    expected = np.mean([reference.distance(landscape, *pair) for pair in everywhere])
+    assert clustering.random_distance == pytest.approx(expected, rel=0.01)
+
+
+@settings(max_examples=60)
+@given(landscapes, st.sampled_from(["declared", "linear", "rank"]))
+def test_envelope(landscape, coordinates):
+    assume(not all(axis.categorical for axis in landscape.axes))
+    expected = reference.convex_envelope(landscape, coordinates)
+    np.testing.assert_allclose(analysis.convex_envelope(landscape, coordinates), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", ["3000", "60ux50u", "14x13ux12", "4x4x4x4x4x4", "7x3x3x3x3x3x3"])
+@pytest.mark.parametrize("kind", ["rough", "gaps", "linear", "max_affine", "quadratic"])
+def test_envelope_on_larger_grids(shape, kind):
+    if kind in ("rough", "gaps"):
+        landscape = rough(shape, 3, missing=0.4 * (kind == "gaps"))
+    else:
+        landscape = getattr(oracles, kind)(shape, seed=3).exact()
+    only = np.random.default_rng(0).choice(landscape.size, 6)
+    expected = reference.convex_envelope(landscape, only=only).flat[only]
+    np.testing.assert_allclose(analysis.convex_envelope(landscape).flat[only], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_convexity_counts_and_witness(seed):
+    landscape = rough("5ux4lx2cx3", seed, spread=0.05)
+    result = analysis.convexity(landscape, method="pointwise")
+    assert (result.pointwise.interior, result.pointwise.coplanar) == reference.convexity_counts(landscape)
+    assert result.pointwise.mask.sum() == result.pointwise.interior
+
+    def cell(configuration):
+        return tuple(axis.index((result.fixed | configuration)[axis.name]) for axis in landscape.axes)
+
+    def place(at):
+        return np.array([axis.coordinates()[i] for axis, i in zip(landscape.axes, at, strict=True)])
+
+    witness = result.witness
+    others, weights = list(map(cell, witness.others)), np.array(witness.weights)
+    assert weights.min() > 0
+    assert weights.sum() == pytest.approx(1)
+    assert weights @ list(map(place, others)) == pytest.approx(place(cell(witness.configuration)))
+    gap = landscape.lower[cell(witness.configuration)] - weights @ [landscape.upper[at] for at in others]
+    assert 0 < witness.gap == pytest.approx(gap)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_convex_function_is_its_own_envelope_when_levels_span_eight_decades(seed):
+    axes = [Axis(name, np.geomspace(1e-8, 1, 9)) for name in "abc"]
+    points = np.stack(np.meshgrid(*(axis.levels for axis in axes), indexing="ij"), axis=-1)
+    planes = np.random.default_rng(seed).normal(size=(3, 4)) * [1, 1e2, 1e4, 1e6]
+    loss = (points @ planes).max(axis=-1) - np.log(points).sum(axis=-1) * (seed % 2)
+    landscape = Landscape.from_bounds(axes, loss, loss)
+    np.testing.assert_allclose(analysis.convex_envelope(landscape), loss, rtol=1e-9, atol=1e-7)
+    assert analysis.convexity(landscape).rejected is False
+
+
+@pytest.mark.parametrize("shift", [0, -11, -30], ids=["positive", "mixed", "negative"])
+def test_smallest_interval(shift):
+    base = rough("4x3u", 4, missing=0.05)
+    landscape = Landscape.from_samples(base.axes, base.loss + shift)
+    result = analysis.smallest_interval(landscape)
+    assert result.unimodal == pytest.approx(reference.smallest_interval(landscape, "unimodal"), abs=2e-6)
+    assert result.convex == pytest.approx(
+        reference.smallest_interval(landscape, "convex", steps=14), abs=1e-4
+    )
+
+
+@given(landscapes)
+def test_fdc(landscape):
+    result = analysis.fdc(landscape)
+    expected = reference.fdc(landscape), reference.fdc(landscape, ranks=True)
+    np.testing.assert_allclose((result.pearson, result.spearman), expected, atol=1e-9)
+
+
+@given(landscapes)
+def test_fanova(landscape):
+    assume(landscape.measured.all() and np.ptp(landscape.loss) > 1e-9)
+    result, expected = analysis.fanova(landscape), reference.fanova(landscape)
+    assert {axes: result.share(*axes) for axes in expected} == pytest.approx(expected, abs=1e-9)
+    for name, total in result.total.items():
+        assert total == pytest.approx(
+            sum(share for axes, share in expected.items() if name in axes), abs=1e-9
+        )
+
+
+def assert_same_partials(landscape, exclude_worst):
+    frame = analysis.partials(landscape, exclude_worst).to_frame()
+    expected = {axes: pair for axes, pair in reference.partials(landscape, exclude_worst).items() if pair[1]}
+    assert {row["axes"]: (row["significant"], row["tested"]) for row in frame.to_dict("records")} == expected
+
+
+@given(landscapes, st.sampled_from([0, 0.25, 0.5]))
+def test_partials(landscape, exclude_worst):
+    assume(landscape.interval.method != "none")
+    assert_same_partials(landscape, exclude_worst)
+
+
+@pytest.mark.parametrize("shape", ["11x10x3cx2", "12cx4"])
+@pytest.mark.parametrize("interval", ["student", "relative:0.02"])
+def test_partials_on_grids_with_outer_axes(shape, interval):
+    assert_same_partials(rough(shape, 5, missing=0.03).with_interval(interval), 0.1)
+
+
+def test_partials_stop_at_the_stated_order():
+    landscape = rough("x".join("2" * 10), 6)
+    whole, part = analysis.partials(landscape), analysis.partials(landscape, max_order=3)
+    assert (part.by_order, part.complete, whole.complete) == (whole.by_order[:3], False, True)
+
+
+@given(landscapes, st.sampled_from(["lines", "hyperplanes"]))
+def test_one_pass(landscape, moves):
+    assert analysis.one_pass(landscape, moves).tied_probability == pytest.approx(
+        reference.one_pass(landscape, moves)
+    )
+
+
+def test_one_pass_samples_the_orders_when_they_are_too_many(monkeypatch):
+    landscape = rough("x".join("2" * 12), 7, missing=0, spread=0.5)
+    exact = analysis.one_pass(landscape)
+    monkeypatch.setattr("hposcape.analysis._one_pass.MOST_STATES", 2000)
+    estimate = analysis.one_pass(landscape)
+    assert (exact.exact, estimate.exact) == (True, False)
+    assert estimate.tied_probability == pytest.approx(exact.tied_probability, abs=0.1)
+
+
+@given(st.lists(st.floats() | st.sampled_from([0.0, -0.0, -1.0, 1.0, 1 + 2e-16, -1 - 2e-16]), min_size=1))
+def test_sort_order(values):
+    assert sort_order(np.array(values)).tolist() == np.argsort(values, kind="stable").tolist()
