@@ -19,8 +19,8 @@ class SmallestIntervalResult(Record):
     Attributes
     ----------
     unimodal, convex
-        The least s at which intervals of plus or minus s times the loss pass, with the paper's tolerances. It is
-        1 if no narrower ones will do. `convex` is None without a numeric axis.
+        The least s at which intervals of plus or minus s times the loss pass, with the paper's
+        tolerances; 1 if no narrower ones do. `convex` is None without a numeric axis.
     barrier_bound
         No barrier rises over its local minimum by more than this share of that minimum's size.
     """

@@ -1,5 +1,6 @@
 """The entry point: finds the commands, and turns bad input into a message and status 2."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -49,6 +50,7 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit with its status."""
+    gc.set_threshold(100_000)  # the imports make a million objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # a level may hold text that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -33,6 +33,7 @@ def section_html(result: Analysis, *, brief: bool = False) -> str:
         plots=plots,
         tables=tables,
         caption=_caption,
+        counted=counted,
         describe=describe,
         percent=percent,
     )

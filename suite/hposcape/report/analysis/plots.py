@@ -19,7 +19,7 @@ _MANY = 200  # more marks than this are drawn as pixels, to keep the file small
 def plot_line(result: Analysis, name: str, ax: "Axes | None" = None) -> "Axes":
     """Draw the metric along one parameter, through the best cell, with its pointwise intervals."""
     part = _slice(result, name).landscape
-    ax, axis = axes_for(ax, 3.6, 2.7), part.axes[0]
+    is_new, ax, axis = ax is None, axes_for(ax, 3.6, 2.7), part.axes[0]
     x = axis.coordinates(result.convexity.coordinates if result.convexity else "declared")
     value, one, other = (_shown(result, array) for array in (part.loss, part.lower, part.upper))
     many = len(axis) > _MANY
@@ -34,7 +34,7 @@ def plot_line(result: Analysis, name: str, ax: "Axes | None" = None) -> "Axes":
     _ticks(ax.xaxis, axis, x)
     ax.set_ylabel(label(result.metric))
     ax.locator_params(axis="y", nbins=5)
-    return ax
+    return _with_margins(ax, right=0.2) if is_new else ax
 
 
 def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = None) -> "Axes":
@@ -42,7 +42,7 @@ def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = No
     from matplotlib import colormaps
 
     piece = _slice(result, first, second)
-    ax, part = axes_for(ax, 3.9, 3.1), piece.landscape
+    is_new, ax, part = ax is None, axes_for(ax, 3.9, 3.1), piece.landscape
     order = np.s_[::-1] if part.names[0] == second else np.s_[:]
 
     def upright(array: Any) -> Any:
@@ -59,7 +59,7 @@ def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = No
         upright(values), colours, vmin=low, vmax=high, origin="lower", aspect="auto", interpolation="none"
     )
     beyond = "neither" if cut == most else "min" if result.maximize else "max"
-    ax.figure.colorbar(image, ax=ax, extend=beyond).ax.locator_params(nbins=5)
+    ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.05, 1)), extend=beyond).ax.locator_params(nbins=5)
     marks = [(piece.unimodality.pointwise.mask, {"marker": "x", "color": RED, "markeredgewidth": 1.8})]
     if piece.convexity is not None:
         marks.insert(
@@ -73,7 +73,7 @@ def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = No
     ax.plot(*part.best[order], "*", color=ORANGE, markersize=13, markeredgecolor="black")
     for side, axis in zip((ax.xaxis, ax.yaxis), part.axes[order], strict=True):
         _ticks(side, axis, axis.coordinates("rank"))
-    return ax
+    return _with_margins(ax, right=0.9) if is_new else ax
 
 
 def plot_importance(result: Analysis, ax: "Axes | None" = None) -> "Axes":
@@ -111,7 +111,7 @@ def plot_modes(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     )
     ax.axvline(result.best.value, color=ORANGE, label="the best")
     ax.set(xlabel=label(result.metric), ylabel="depth beyond the intervals")
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.1 * ax.get_ylim()[1])
     ax.legend(frameon=False)
     return ax
 
@@ -150,12 +150,25 @@ def _shown(result: Analysis, loss: Floats) -> Floats:
 
 
 def _share_axis(ax: "Axes", *, ranks: bool) -> "Axes":
-    from matplotlib.ticker import PercentFormatter
+    from matplotlib.ticker import FuncFormatter
 
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.locator_params(axis="x", nbins=5)
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+    ax.locator_params(axis="x", nbins=4)
     ax.set_xlim(0, max(ax.get_xlim()[1], 0.01))
     ax.set_xlabel("share of the variance" + " of the ranks" * ranks)
+    return ax
+
+
+def _with_margins(ax: "Axes", right: float) -> "Axes":
+    """Set margins from the labels' lengths. A layout engine would draw each of a report's many plots twice."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    below, beside = ax.get_xticklabels(), ax.get_yticklabels()
+    under, left = (0.085 * max(len(text.get_text()) for text in texts) for texts in (below, beside))
+    under = 0.7 * under + 0.1 if below[0].get_rotation() else 0.15
+    width, height = figure.get_size_inches()
+    figure.set_layout_engine(None)
+    figure.subplots_adjust((left + 0.5) / width, (under + 0.4) / height, 1 - right / width, 1 - 0.2 / height)
     return ax
 
 

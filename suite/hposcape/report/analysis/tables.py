@@ -25,9 +25,10 @@ def orders(result: Analysis) -> Table:
     """Return fANOVA and the significant differences by order."""
     if result.fanova is None or result.fanova_ranks is None:
         return []
-    columns = {"variance": result.fanova.by_order, "variance of ranks": result.fanova_ranks.by_order}
+    columns = {"variance": result.fanova.by_order}
     if result.fanova.uncertainty:
-        columns["standard error (variance)"] = result.fanova.uncertainty.by_order
+        columns["its standard error"] = result.fanova.uncertainty.by_order
+    columns["variance of ranks"] = result.fanova_ranks.by_order
     if result.partials and result.partials_best_half:
         columns["significant differences"] = result.partials.by_order
         columns["in the better half"] = result.partials_best_half.by_order

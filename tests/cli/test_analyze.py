@@ -1,0 +1,98 @@
+import itertools
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+FLAGS = ["--params", "a,b", "--metric", "loss", "--repeat", "fold", "--minimize"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    rows = [
+        f"{data},{a},{b},{fold},{(a - 2) ** 2 + b + 0.01 * ((a + b + fold) % 3) + len(data)}"
+        for data, a, b, fold in itertools.product(["é", "iris"], range(1, 5), range(3), range(3))
+    ]
+    (tmp_path / "runs.csv").write_text("\n".join(["data,a,b,fold,loss", *rows]), encoding="utf-8")
+    return tmp_path / "runs.csv"
+
+
+def test_one_landscape_for_each_group(table, cli):
+    found = cli("analyze", table, *FLAGS, "--by", "data", "--json").json()
+    assert (found["configurations"], found["unimodality"]) == (24, None)
+    assert sorted(part["best"]["value"] for part in found["parts"]) == pytest.approx([1.01, 4.01])
+    assert [part["convexity"]["rejected"] for part in found["parts"]] == [False, False]
+
+
+def test_a_search_that_is_no_grid_gets_its_best_and_a_grid(tmp_path, cli):
+    rows = [f"{i * 0.37 % 1:.3f},{i * 7 % 23},{(i - 9) ** 2}" for i in range(20)]
+    (tmp_path / "runs.csv").write_text("\n".join(["a,b,loss", *rows]))
+    arguments = ["analyze", tmp_path / "runs.csv", *FLAGS[:4], "--minimize"]
+    found = cli(*arguments, "--json", "--report", tmp_path / "r.html").json()
+    assert (found["best"]["configuration"], found["unimodality"]) == ({"a": 0.33, "b": 17}, None)
+    assert "no grid" in found["notes"][0]
+    assert 17 in tomllib.loads(found["next_grid"])["parameters"]["b"]["levels"]
+    assert "[parameters]" in cli(*arguments).out
+    assert "[parameters]" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_oracles_take_options(cli):
+    found = cli(
+        "analyze", "oracle/rastrigin", "--shape", "7x6", "--noise", "fold", "--seed", 3, "--json"
+    ).json()
+    assert (found["configurations"], found["unimodality"]["rejected"]) == (42, True)
+
+
+def test_a_report_replaces_nothing_unasked(table, tmp_path, cli):
+    report, before = tmp_path / "r.html", table.read_bytes()
+    report.write_text("mine")
+    assert cli("analyze", "oracle/flat", "--shape", "3", "--report", report).status == 2
+    assert report.read_text() == "mine"
+    assert cli("analyze", "oracle/flat", "--shape", "3", "--report", report, "--force").status == 0
+    assert report.read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
+    assert cli("analyze", table, *FLAGS, "--by", "data", "--report", table, "--force").status == 2
+    assert table.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fcnet/protien_structure"], "Did you mean 'fcnet/protein_structure'"),
+        (["absent.h5"], "absent.h5"),
+        (["oracle/flat", "--coordinates", "log"], "declared, linear, rank"),
+        (["oracle/flat", "--alpha", "0"], "alpha"),
+        (["oracle/flat", "--interval", "wald"], "wald:N"),
+        (["oracle/flat", "--shape", "9999x9999x9999"], "limit"),
+        (["fcnet/protein_structure", "--seed", "1"], "seed"),
+        (["oracle/flat", "--report", "absent/r.html"], "does not exist"),
+    ],
+)
+def test_bad_input_exits_with_one_message(arguments, message, cli):
+    outcome = cli("analyze", *arguments)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert message in outcome.err
+
+
+def run(*arguments, **environment):
+    command = [sys.executable, "-X", "importtime", "-m", "hposcape.cli", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | environment)
+
+
+def test_help_imports_nothing_heavy():
+    assert "numpy" not in run("--help").stderr
+
+
+def test_an_ascii_terminal_is_no_error(table):
+    assert r"\xe9" in run("analyze", table, *FLAGS, "--by", "data", PYTHONIOENCODING="ascii").stdout
+
+
+def test_the_first_run_says_that_it_compiles(tmp_path):
+    script = "from hposcape import analysis, oracles; analysis.fanova(oracles.linear('3x3').exact())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    runs = [
+        subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment, check=True)
+        for _ in "12"
+    ]
+    assert [b"compiling" in one.stderr for one in runs] == [True, False]

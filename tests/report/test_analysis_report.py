@@ -1,0 +1,97 @@
+import base64
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from hposcape import analysis, oracles, scenarios
+from hposcape.report.analysis import plot_fidelity, plot_importance, plot_line, plot_plane, summarize
+from hposcape.scenarios import Axis, InputError, Landscape
+
+SCRIPT = "<script>window.ran = 1</script>"
+
+
+@pytest.fixture(scope="module")
+def summary():
+    axes = [Axis("$x$", [1, 2, 3, 4]), Axis(SCRIPT, ["<script>", r"$\bad{$", "long " * 40], categorical=True)]
+    samples = np.add.outer([9, 1, 7, 2], [0, 1, 2])[..., None] + np.array([0, 0.1, 0.3])
+    options = {"metric": "<b>$m$", "maximize": True, "name": SCRIPT}
+    rungs = [Landscape.from_samples(axes, samples * k, **options) for k in (0.5, 1)]
+    return summarize(Landscape.from_fidelities(Axis("<i>epochs", [1, 9]), rungs))
+
+
+@pytest.fixture(scope="module")
+def page(summary):
+    return summary.to_html()
+
+
+def test_users_text_stays_text(summary, page):
+    for html in (page, summary.analyses[0]._repr_html_()):
+        assert "&lt;script&gt;" in html
+        assert not re.search(r"<script|<b>\$m|<i>epochs", html)
+    pictures = [base64.b64decode(data) for data in re.findall(r"svg\+xml;base64,([^\"]+)", page)]
+    texts = {text for svg in pictures for text in ElementTree.fromstring(svg).itertext()}
+    assert {"$x$", "<script>", r"$\bad{$", "<b>$m$"} <= texts
+
+
+def test_the_page_works_offline_in_a_browser(page, tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = (
+        shutil.which("chromium") or shutil.which("google-chrome") or pytest.skip("needs chromium on PATH")
+    )
+    (tmp_path / "report.html").write_text(page, encoding="utf-8")
+    requests, errors = [], []
+    with playwright.sync_playwright() as driver:
+        tab = driver.chromium.launch(executable_path=program).new_page(viewport={"width": 420, "height": 800})
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.on("console", lambda message: errors.append(message.text))
+        tab.goto((tmp_path / "report.html").as_uri())
+        assert tab.inner_text("h1") == SCRIPT
+        assert "Several" in tab.inner_text(".cards")
+        assert tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 7
+        assert tab.evaluate("window.ran === undefined && document.documentElement.scrollWidth <= innerWidth")
+    assert ([url[:5] for url in requests], errors) == (["file:"], [])
+
+
+def test_a_line_shows_the_metric_in_the_users_sign(summary):
+    ax = Figure().add_subplot()
+    assert plot_line(summary.analyses[0], "$x$", ax=ax) is ax
+    assert ax.lines[0].get_ydata() == pytest.approx(np.array([11, 3, 9, 4]) + 0.4 / 3)
+
+
+@pytest.mark.parametrize("names", [("x0", "x1"), ("x1", "x0")])
+def test_a_plane_marks_its_cells_where_they_are(names):
+    result = analysis.analyze(oracles.wells("7x4", seed=1).exact())
+    ax, turn = plot_plane(result, *names), 1 if names[0] == "x0" else -1
+    interior, unreachable, best = (np.column_stack(line.get_data())[:, ::turn].tolist() for line in ax.lines)
+    assert interior == np.argwhere(result.convexity.pointwise.mask).tolist() != []
+    assert unreachable == np.argwhere(result.unimodality.pointwise.mask).tolist() != []
+    assert best == [list(result.landscape.best)]
+    assert ax.images[0].get_array()[result.landscape.best[::-turn]] == result.best.value
+    assert (ax.get_xlabel(), ax.get_ylabel()) == names
+
+
+@pytest.mark.parametrize("loss", [[[np.inf, 1], [2, np.nan]], [[0, 0], [0, 0]], [[np.inf] * 2] * 2])
+def test_odd_losses_can_be_drawn(loss):
+    page = summarize(Landscape.from_samples([Axis("a", [1, 2]), Axis("b", [1, 2])], loss)).to_html()
+    assert page.count("<img") >= 3
+
+
+def test_plots_that_do_not_apply_say_why():
+    result = analysis.analyze(Landscape.from_samples([Axis("depth", [1, 2])], [1, 1]))
+    for plot, message in [
+        (lambda: plot_line(result, "dept"), "Did you mean 'depth'"),
+        (lambda: plot_importance(result), "same loss"),
+        (lambda: plot_fidelity(result), "no fidelity"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            plot()
+
+
+def test_the_summary_answers_each_question():
+    text = " ".join(repr(summarize(scenarios.load("fcnet/protein_structure"))).split())
+    for answer in ("validation MSE 0.221379", "Basins One", "Convex No", "Matters init_lr", "Would not do"):
+        assert answer in text
