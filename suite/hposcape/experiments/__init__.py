@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from hposcape.experiments.lookup import Lookup as Lookup
     from hposcape.experiments.meta_study.results import MetaStudy as MetaStudy
     from hposcape.experiments.meta_study.study import meta as meta
+    from hposcape.experiments.reproduction.recompute import reproduce as reproduce
+    from hposcape.experiments.reproduction.results import Reproduction as Reproduction
     from hposcape.experiments.runner import Execution as Execution
     from hposcape.experiments.runner import Outcome as Outcome
     from hposcape.experiments.runner import Runner as Runner
@@ -32,6 +34,8 @@ _EXPORTS = {
     "collect": "collecting.measure",
     "MetaStudy": "meta_study.results",
     "meta": "meta_study.study",
+    "reproduce": "reproduction.recompute",
+    "Reproduction": "reproduction.results",
     "Execution": "runner",
     "Outcome": "runner",
     "Runner": "runner",

@@ -1,0 +1,1 @@
+"""The tables of Pushak and Hoos (2022), recomputed."""
