@@ -1,5 +1,9 @@
 """Whole runs of the Bayesian optimizers: a short one in two dimensions, and a long one in six."""
 
+from .common import cpu_time
+
+timer = cpu_time
+
 RUNS = {"short": ("function/branin", 50), "long": ("function/hartmann6", 200)}
 
 

@@ -4,6 +4,10 @@ import numpy as np
 
 from hposcape import oracles
 
+from .common import cpu_time
+
+timer = cpu_time
+
 
 def _spans_thirty(landscape):
     return np.ptp(landscape.loss) > 30
@@ -15,6 +19,25 @@ class Generate:
 
     def time_quadratic_with_noise(self, shape):
         oracles.quadratic(shape).sample("heavy")
+
+
+class Families:
+    """Every family with its truth, and every noise model."""
+
+    params = ("8x8x8", "20x20x20")
+    param_names = ("shape",)
+
+    def time_every_family(self, shape):
+        for family in oracles.FAMILIES.values():
+            family(shape, seed=0)
+
+    def time_every_noise(self, shape):
+        oracle = oracles.quadratic(shape)
+        for noise in oracles.NOISES:
+            oracle.sample(noise)
+
+    def track_sum_of_losses(self, shape):
+        return float(sum(family(shape, seed=0).loss.sum() for family in oracles.FAMILIES.values()))
 
 
 class Kit:

@@ -4,9 +4,12 @@
 """
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+
+timer = time.process_time
 
 AXES = {
     "eta": [0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9],

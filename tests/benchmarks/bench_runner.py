@@ -9,6 +9,10 @@ import numpy as np
 from hposcape.experiments import Execution, Runner, collect
 from hposcape.scenarios import Axis
 
+from .common import cpu_time
+
+timer = cpu_time
+
 
 def _run(folder, tasks):
     with Runner(folder, "benchmark", {}, Execution(jobs=2)) as runner:

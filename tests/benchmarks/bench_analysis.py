@@ -1,0 +1,111 @@
+"""Every landscape method, on 8 x 8 x 8 cells and on 7 x 3^10, with 5 repeats."""
+
+import functools
+import pickle
+from pathlib import Path
+
+import numba
+
+from hposcape import analysis, oracles
+from hposcape.scenarios import Axis, Landscape
+
+from .common import SHAPES, cpu_time, measured_grid
+
+timer = cpu_time
+
+# numba sets itself up at its first call. Here asv's fork server does that once for all benchmarks.
+numba.njit(lambda: 0)()
+
+ANSWERS = {
+    "unreachable": lambda mask: mask.sum(),
+    "unimodality": lambda result: result.pointwise.unreachable + result.p_value + result.detectable,
+    "convexity": lambda result: result.pointwise.interior + result.p_value + result.detectable,
+    "modes": lambda result: result.count + sum(mode.depth for mode in result.deepest),
+    "ties": lambda result: result.count,
+    "smallest_interval": lambda result: result.unimodal + result.convex,
+    "fdc": lambda result: result.pearson + result.spearman,
+    "fanova": lambda result: result.by_order[1],
+    "partials": lambda result: sum(result.by_order),
+    "one_pass": lambda result: result.tied_probability + result.best_probability,
+    "slices": lambda result: sum(plane.convexity.pointwise.interior for plane in result.planes),
+    "fidelity": lambda result: result.rungs[0].rank_correlation,
+}
+"""For each method, one number that moves when its main figures do."""
+
+
+def setup_cache():
+    """Build the grids in a process of their own, so that this does not count as a method's memory."""
+    for size in SHAPES:
+        full = measured_grid(size)
+        both = Landscape.from_fidelities(Axis("epochs", [1, 9]), [measured_grid(size, seed=1), full])
+        Path(f"{size}.pickle").write_bytes(pickle.dumps(full))
+        Path(f"{size}-rungs.pickle").write_bytes(pickle.dumps(both))
+
+
+@functools.cache
+def _prepared(method, size):
+    """Return the call to measure, with its kernels loaded."""
+    if not hasattr(analysis, method):
+        raise NotImplementedError
+    if size != "small":
+        _prepared(method, "small")
+    path = Path(f"{size}-rungs.pickle" if method == "fidelity" else f"{size}.pickle")
+    call = functools.partial(getattr(analysis, method), pickle.loads(path.read_bytes()))
+    if size == "small":
+        call()
+    return call
+
+
+class _Measured:
+    param_names = ("method", "size")
+
+    def setup(self, method, size):
+        self.call = _prepared(method, size)
+
+    def time_method(self, method, size):
+        self.call()
+
+    def peakmem_method(self, method, size):
+        self.call()
+
+
+class Method(_Measured):
+    params = (list(ANSWERS), list(SHAPES))
+
+    def track_answer(self, method, size):
+        return float(ANSWERS[method](self.call()))
+
+    track_answer.unit = "sum of figures"
+
+
+class Whole(_Measured):
+    params = (["analyze"], list(SHAPES))
+
+
+class Verdict:
+    """The quick verdicts, which `validate` calls thousands of times."""
+
+    params = (["rejects_unimodality", "rejects_convexity"], list(SHAPES))
+    param_names = ("method", "size")
+
+    def setup(self, method, size):
+        self.call = _prepared(method, size)
+
+    def time_method(self, method, size):
+        self.call()
+
+
+class Power:
+    """How often the verdict finds two wells that are 4 noise deviations deep."""
+
+    def track_two_wells(self):
+        measured = oracles.measure_power(
+            {"ours": analysis.rejects_unimodality},
+            depths=[4],
+            noises=["gaussian"],
+            shapes=["8x8x8"],
+            trials=50,
+        )
+        return measured.rows[0].rate
+
+    track_two_wells.unit = "share of trials"

@@ -1,0 +1,64 @@
+"""The scenario file, and the formats of results besides CSV, which bench_readers.py has."""
+
+import functools
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from hposcape import scenarios
+
+from .common import SHAPES, cpu_time, measured_grid
+
+timer = cpu_time
+
+
+class ScenarioFile:
+    params = (list(SHAPES),)
+    param_names = ("size",)
+
+    def setup_cache(self):
+        for size in SHAPES:
+            measured_grid(size).save(f"{size}.h5")
+
+    def setup(self, size):
+        self.landscape = scenarios.load(f"{size}.h5")
+
+    def time_load(self, size):
+        scenarios.load(f"{size}.h5")
+
+    def time_save(self, size):
+        self.landscape.save("copy.h5", overwrite=True)
+
+    def peakmem_load_and_save(self, size):
+        self.time_save(size)
+
+    def track_sum_of_upper_bounds(self, size):
+        return float(self.landscape.upper.sum())
+
+
+class Table:
+    """A search of 2,560 rows in each format."""
+
+    params = (["parquet", "xlsx", "jsonl"],)
+    param_names = ("format",)
+
+    def setup_cache(self):
+        frame = pd.DataFrame(itertools.product(*[range(8)] * 3, range(5)), columns=[*"abc", "fold"])
+        frame["loss"] = np.random.default_rng(0).random(len(frame))
+        frame.to_parquet("search.parquet")
+        frame.to_excel("search.xlsx", index=False)
+        frame.to_json("search.jsonl", orient="records", lines=True)
+
+    def setup(self, suffix):
+        self.read = functools.partial(scenarios.read, f"search.{suffix}", metric="loss", repeat="fold")
+        self.reading = self.read()
+
+    def time_read(self, suffix):
+        self.read()
+
+    def peakmem_read(self, suffix):
+        self.read()
+
+    def track_best(self, suffix):
+        return self.reading.best.value
