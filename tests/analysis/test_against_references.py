@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hposcape import analysis, oracles
-from hposcape.analysis._grid import sort_order
+from hposcape.analysis._ranks import sort_order
 from hposcape.oracles import reference, strategies
 from hposcape.scenarios import Axis, Landscape
 

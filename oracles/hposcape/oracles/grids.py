@@ -7,6 +7,7 @@ import numpy as np
 
 from hposcape.scenarios import Axis, InputError
 from hposcape.scenarios.limits import check_size
+from hposcape.scenarios.support import check_count
 
 Shape = str | Sequence[int] | Sequence[Axis]
 """Level counts, text such as ``"8x6ux3c"``, or the axes themselves."""
@@ -62,12 +63,6 @@ def generator(seed: int, purpose: str) -> np.random.Generator:
     """Return a random stream of its own for each purpose, so that one seed can serve them all."""
     check_count("seed", seed, least=0)
     return np.random.default_rng([seed, *purpose.encode()])
-
-
-def check_count(argument: str, value: int, *, least: int = 1) -> None:
-    """Raise `InputError` unless `value` is a whole number of at least `least`."""
-    if not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{argument} must be a whole number of at least {least}; got {value!r}.")
 
 
 def _axis(name: str, count: int, kind: str, rng: np.random.Generator) -> Axis:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hposcape.oracles.grids import check_count, generator
+from hposcape.oracles.grids import generator
 from hposcape.oracles.noise import NOISES, lose_cells
 from hposcape.oracles.terms import Term, variance_shares
 from hposcape.scenarios import Axis, InputError, Landscape
 from hposcape.scenarios.limits import check_size
-from hposcape.scenarios.support import Floats, Record, check_choice, evidence
+from hposcape.scenarios.support import Floats, Record, check_choice, check_count, evidence
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from scipy import special
 
 from hposcape.oracles.families import FAMILIES, NULLS
-from hposcape.oracles.grids import check_count, parse_shape, shape_text
+from hposcape.oracles.grids import parse_shape, shape_text
 from hposcape.oracles.noise import NOISES
 from hposcape.oracles.trials import Condition, Test, has_room, run_trial
 from hposcape.scenarios import InputError
 from hposcape.scenarios.limits import check_size
-from hposcape.scenarios.support import Progress, Record, check_choice, evidence, silent
+from hposcape.scenarios.support import Progress, Record, check_choice, check_count, evidence, silent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,11 +12,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from hposcape.oracles.families import FAMILIES
-from hposcape.oracles.grids import check_count
 from hposcape.oracles.noise import NOISES
 from hposcape.oracles.oracle import Oracle
 from hposcape.scenarios import Axis, InputError, Landscape
-from hposcape.scenarios.support import check_choice
+from hposcape.scenarios.support import check_choice, check_count
 
 KINDS = ("linear", "log", "categorical")
 

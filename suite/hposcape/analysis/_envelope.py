@@ -108,6 +108,7 @@ class Hull:
             np.empty(k + 1),
             np.empty(k),
             np.empty(k + 1),
+            np.empty(size + 1, dtype=np.int32),
             np.empty(_RECENT + 1, dtype=np.int64),
             np.empty((k + 1, _RECENT)),
         )

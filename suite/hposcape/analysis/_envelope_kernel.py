@@ -22,6 +22,7 @@ from hposcape.scenarios.support.compiled import inlined, kernel
 
 _CANCELLED = 1e-11  # a difference this much smaller than its terms is zero
 _TOLERANCE = 4e-15  # of the values in the basis: a point this far under the plane is on it
+_SLACK = 0.25  # of the room over a cell's floor: a plane that is this near to the best clears many cells
 _FEW_CELLS = 12  # fewer cells on a face do not pay for splitting it
 
 
@@ -29,7 +30,7 @@ class Problem(NamedTuple):
     """What to solve. The arrays of cells are flat."""
 
     upper: Floats
-    floor: Floats  # an envelope known to be at least this need not be found
+    floor: Floats  # an envelope known to be at least this need not be found; it is overwritten
     enough: Floats  # nor one known to be under this
     shape: Ints
     strides: Ints
@@ -49,6 +50,7 @@ class Simplex(NamedTuple):
     plane: Floats
     point: Floats
     column: Floats
+    queue: Ints
     recent: Ints  # points that entered lately, tried before the whole face; the last entry counts them
     recent_points: Floats  # (k + 1, len(recent) - 1): their coordinates and value
 
@@ -157,7 +159,9 @@ def _remember(state: Simplex, k: int, places: Floats, cell: int, value: float) -
 
 
 @kernel
-def _solve(problem: Problem, tree: Tree, state: Simplex, k: int, cell: int) -> tuple[float, float]:
+def _solve(
+    problem: Problem, tree: Tree, state: Simplex, k: int, cell: int, floor: float
+) -> tuple[float, float]:
     """Return the value of a mixture at `cell`, and the most that a point is under its plane (or inf)."""
     _first_basis(state, k, tree.places, problem.upper, cell)
     penalty, tolerance, pivots = problem.penalty, _TOLERANCE, 0
@@ -166,7 +170,7 @@ def _solve(problem: Problem, tree: Tree, state: Simplex, k: int, cell: int) -> t
         height = state.plane[k] if real else np.inf
         if height < problem.enough[cell]:
             return height, np.inf
-        slack = max(0.0, state.plane[k] - problem.floor[cell])
+        slack = _SLACK * max(0.0, state.plane[k] - floor)
         under = -max(slack, tolerance * size)
         entering = _lowest_recent(state, k, under) if tree.link[0] >= 0 else -1
         if entering < 0:
@@ -183,6 +187,25 @@ def _solve(problem: Problem, tree: Tree, state: Simplex, k: int, cell: int) -> t
         pivots += 1
         if pivots % (30 * k + 100) == 0:  # only rounding can keep the method going this long
             tolerance *= 10
+
+
+@kernel
+def _clear_around(floor: Floats, tree: Tree, state: Simplex, k: int, cell: int, height: float) -> None:
+    """Spread from `cell`, where a plane under the face has this `height`, and drop each floor under it."""
+    state.queue[0], tree.scratch[0], top = cell, height, 1
+    while top:
+        top -= 1
+        cell, height = state.queue[top], tree.scratch[top]
+        for a in range(k):
+            level = _level(state, cell, a)
+            place = state.axes[2, a] + level
+            for step in range(-1 if level else 1, 2 if level + 1 < state.axes[1, a] else 0, 2):
+                other = cell + step * state.axes[0, a]
+                there = height + state.plane[a] * (tree.places[place + step] - tree.places[place])
+                if -np.inf < floor[other] <= there:
+                    floor[other] = -np.inf
+                    state.queue[top], tree.scratch[top] = other, there
+                    top += 1
 
 
 @kernel
@@ -212,20 +235,20 @@ def solve_cells(
         if signal[STOP]:
             return
         k = _open_face(problem, tree, state, cells[edges[face]], edges[face + 1] - edges[face])
-        slack = np.nan  # of the last plane, which often settles the next cell too
+        slack = np.nan  # of the last plane; its simplex often holds the next cell too
         for position in range(edges[face], edges[face + 1]):
             cell = cells[position]
-            floor, height, settled = problem.floor[cell], np.inf, tree.floor[0, k + 1] >= problem.floor[cell]
-            if slack >= 0 and not settled:
-                inside = _weights(state, k, tree.places, cell)
-                below, height = state.plane[k] - slack, 0.0 if inside else np.inf
-                for a in range(k):
-                    below += state.plane[a] * state.point[a]
-                for i in range(k + 1 if inside else 0):
+            floor, height = problem.floor[cell], np.inf
+            settled = floor <= tree.floor[0, k + 1]
+            if slack >= 0 and not settled and _weights(state, k, tree.places, cell):
+                height = 0.0
+                for i in range(k + 1):
                     height += state.column[i] * state.values[i] if state.column[i] else 0.0
-                settled = below >= floor or height < problem.enough[cell] or (slack == 0 and height < np.inf)
+                settled = height < problem.enough[cell] or (slack == 0 and height < np.inf)
             if not settled:
-                height, slack = _solve(problem, tree, state, k, cell)
+                height, slack = _solve(problem, tree, state, k, cell, floor)
+                if slack < np.inf:
+                    _clear_around(problem.floor, tree, state, k, cell, state.plane[k] - slack)
             envelope[cell] = min(envelope[cell], height)
             signal[DONE] += 1
             if problem.stop_at_first and height < floor:

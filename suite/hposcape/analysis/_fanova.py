@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
-from hposcape.analysis._grid import ROUNDING, along, average_ranks, clipped, set_mask, set_names, varying_axes
+from hposcape.analysis._grid import ROUNDING, along, clipped, set_mask, set_names, varying_axes
+from hposcape.analysis._ranks import average_ranks
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.support import Floats, Record, evidence
 from hposcape.scenarios.support.compiled import kernel
@@ -114,12 +115,13 @@ class FanovaResult(Record):
 def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
     """Divide the variance of the loss, or of its `ranks`, among all sets of axes.
 
-    Examples
-    --------
-    >>> from hposcape.scenarios import Axis
-    >>> xor = Landscape.from_samples([Axis("a", [0, 1]), Axis("b", [0, 1])], [[0, 1], [1, 0]])
-    >>> round(fanova(xor).share("a", "b"), 9)
-    1.0
+        Examples
+        --------
+        >>> from hposcape.analysis._ranks import average_ranks
+    from hposcape.scenarios import Axis
+        >>> xor = Landscape.from_samples([Axis("a", [0, 1]), Axis("b", [0, 1])], [[0, 1], [1, 0]])
+        >>> round(fanova(xor).share("a", "b"), 9)
+        1.0
     """
     shares = _shares(_values(landscape.loss, ranks))
     names = [landscape.names[axis] for axis in varying_axes(landscape)]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hposcape.analysis._grid import along, average_ranks, clipped, equal_to_best
+from hposcape.analysis._grid import along, clipped, equal_to_best
+from hposcape.analysis._ranks import average_ranks
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.support import Floats, Ints, Record
 from hposcape.scenarios.support.compiled import kernel
@@ -25,12 +26,13 @@ class FdcResult(Record):
 def fdc(landscape: Landscape) -> FdcResult:
     """Correlate the measured losses with their distance, in moves, from the nearest best cell.
 
-    Examples
-    --------
-    >>> from hposcape.scenarios import Axis
-    >>> result = fdc(Landscape.from_samples([Axis("x", range(4))], [0, 1, 2, 100]))
-    >>> round(result.pearson, 3), round(result.spearman, 3)
-    (0.785, 1.0)
+        Examples
+        --------
+        >>> from hposcape.analysis._ranks import average_ranks
+    from hposcape.scenarios import Axis
+        >>> result = fdc(Landscape.from_samples([Axis("x", range(4))], [0, 1, 2, 100]))
+        >>> round(result.pearson, 3), round(result.spearman, 3)
+        (0.785, 1.0)
     """
     distance = np.where(equal_to_best(landscape), np.int32(0), np.int32(landscape.size))
     for position, axis in enumerate(landscape.axes):
@@ -40,14 +42,14 @@ def fdc(landscape: Landscape) -> FdcResult:
         else:
             _spread(lines)
     measured = landscape.measured
-    loss, distance = landscape.loss[measured], distance[measured]
+    kept = ... if measured.all() else measured
+    loss, distance = landscape.loss[kept].flatten(), distance[kept].ravel()
     if not distance.any():
         return FdcResult(math.nan, math.nan)
     counts = np.bincount(distance)
     distance_ranks = (np.cumsum(counts) - counts / 2)[distance]
-    return FdcResult(
-        correlation(clipped(loss), distance.astype(float)), correlation(average_ranks(loss), distance_ranks)
-    )
+    spearman = correlation(average_ranks(loss), distance_ranks)
+    return FdcResult(correlation(clipped(loss), distance.astype(float)), spearman)
 
 
 def correlation(one: Floats, other: Floats) -> float:

@@ -10,7 +10,7 @@ from hposcape.analysis._confidence import Confidence
 from hposcape.analysis._convexity import judge_convexity
 from hposcape.analysis._fdc import correlation
 from hposcape.analysis._findings import has_curvature
-from hposcape.analysis._grid import average_ranks
+from hposcape.analysis._ranks import average_ranks
 from hposcape.analysis._ties import Best, best, ties
 from hposcape.analysis._unimodality import judge_unimodality
 from hposcape.scenarios import InputError, Landscape

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hposcape.analysis._flood_kernel import CELL, Moves, flood
-from hposcape.analysis._grid import sort_order, strides
+from hposcape.analysis._grid import strides
+from hposcape.analysis._ranks import sort_order
 from hposcape.scenarios import Axis
 from hposcape.scenarios.support import Floats, Ints
 
@@ -20,26 +21,38 @@ class Flood:
         The cell from which each search started: one, until `restart` is called.
     source
         The start whose search first reached each cell, or -1.
-    parent
-        The cell from which each cell was first entered, unless it is a start.
     height
         The least height of a path in each reached cell, raised to the start's upper bound.
     """
 
     def __init__(self, axes: Sequence[Axis], lower: Floats, upper: Floats, start: int | None = None) -> None:
-        self._cells = cells = np.empty(lower.size, CELL)
+        room = np.empty((lower.size + 1) * CELL.itemsize, np.uint8)
+        offset = -room.ctypes.data % CELL.itemsize  # so that no record lies across two cache lines
+        self._cells = cells = np.frombuffer(room, CELL, lower.size, offset)
         cells["lower"], cells["upper"], cells["source"] = lower.ravel(), upper.ravel(), -1
-        self.height, self.source, self.parent = cells["height"], cells["source"], cells["parent"]
-        self._order, self._moves = sort_order(lower), _moves(axes)
+        self.height, self.source = cells["height"], cells["source"]
+        self._lists = np.empty((3, lower.size + 1), np.int32)
+        self._rest = sort_order(lower), _moves(axes), self._lists, np.empty(lower.size + 1)
         self.starts: Ints = np.array([np.argmin(upper) if start is None else start])
-        flood(self.starts, cells, self._order, self._moves)
+        flood(self.starts, cells, *self._rest)
+
+    def path(self, cell: int) -> list[int]:
+        """Return the cells from the start to a reached `cell`. Call it before `restart`."""
+        met, via, _ = self._lists
+        position = int(np.argmax(met == cell))
+        path = [cell]
+        for earlier in range(position - 1, -1, -1):  # a cell is met after the one that it is met from
+            if met[earlier] == via[position]:
+                path.append(int(met[earlier]))
+                position = earlier
+        return path[::-1]
 
     def restart(self) -> "Flood":
         """Search again from the smallest upper bound not yet reached, until every cell is."""
         left = np.flatnonzero(self.source < 0)
         if left.size:
             left = left[sort_order(self._cells["upper"][left])]
-            flood(left, self._cells, self._order, self._moves)
+            flood(left, self._cells, *self._rest)
             self.starts = np.concatenate([self.starts, left[self.source[left] == left]])
         return self
 

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hposcape.scenarios.support import Ints
+from hposcape.scenarios.support import Floats, Ints
 from hposcape.scenarios.support.compiled import inlined, kernel
 
 CELL = np.dtype(
-    [("lower", "f8"), ("upper", "f8"), ("height", "f8"), ("rank", "i4"), ("source", "i4"), ("parent", "i4")],
-    align=True,
+    [("lower", "f8"), ("upper", "f8"), ("height", "f8"), ("rank", "i4"), ("source", "i4")], align=True
 )
 """What the search knows of a cell, side by side, since its time goes to waiting for memory."""
 
@@ -72,10 +71,13 @@ def _meet(moves: Moves, cell: int, seen: Ints, scanned: Ints, met: Ints, via: In
 
 
 @kernel
-def flood(starts: Ints, cells: NDArray[Any], order: Ints, moves: Moves) -> None:
-    """Search from each of `starts` that is not reached yet, in turn. `order` sorts the lower bounds."""
+def flood(starts: Ints, cells: NDArray[Any], order: Ints, moves: Moves, lists: Ints, levels: Floats) -> None:
+    """Search from each of `starts` that is not reached yet, in turn. `order` sorts the lower bounds.
+
+    `levels` and the rows of `lists` are scratch, one longer than `cells`. The first two rows end up with
+    the cells that the last search met, and the cell from which it met each.
+    """
     size = len(cells)
-    levels = np.empty(size)
     for position in range(size):
         cell = cells[np.uint64(order[position])]
         cell["rank"], levels[position] = position, cell["lower"]
@@ -85,7 +87,7 @@ def flood(starts: Ints, cells: NDArray[Any], order: Ints, moves: Moves) -> None:
         np.zeros(size // 64 + 1, np.int64),
         np.zeros(size if len(moves.clique_strides) else 0, np.int32),
     )
-    met, via, front = np.empty(size + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+    met, via, front = lists[0], lists[1], lists[2]
     for start in starts:
         if cells[start]["source"] >= 0:
             continue
@@ -109,8 +111,7 @@ def flood(starts: Ints, cells: NDArray[Any], order: Ints, moves: Moves) -> None:
                 if (level > cell["upper"]) | (known and entered >= cell["height"]):
                     continue
                 cell["height"] = entered
-                if not known:
-                    cell["source"], cell["parent"] = start, via[i]
+                cell["source"] = cell["source"] if known else start
                 later = entered > level  # no branch on this: it cannot be predicted
                 front[np.uint64(width)] = met[i]
                 width, waiting = width + (not later), waiting + later

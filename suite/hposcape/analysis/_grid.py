@@ -51,31 +51,6 @@ def clipped(loss: Floats) -> Floats:
     return np.clip(loss, least - (least == most), most + (least == most))
 
 
-def sort_order(values: Floats) -> Ints:
-    """Return a stable argsort of the flattened values, in half of numpy's time.
-
-    Sorting numbers is quicker than sorting their positions, so each position rides in the last bits of its
-    value. The order is then wrong only among values that those bits told apart, which a merge sort mends.
-    """
-    flat, bits = values.ravel(), (1 << values.size.bit_length()) - 1
-    order = np.fmax(np.fmin(flat + 0.0, 1e308), -1e308).view(np.int64) & ~bits
-    order |= np.arange(flat.size) ^ (order >> 63 & bits)  # negative numbers sort by their bits in reverse
-    order.view(np.float64).sort()
-    order = (order ^ order >> 63) & bits
-    return order[np.argsort(flat[order], kind="stable")]
-
-
-def average_ranks(values: Floats) -> Floats:
-    """Return ranks from 0. Values that are equal up to rounding share theirs, and NaN stays NaN."""
-    order = sort_order(values)[: values.size - np.isnan(values).sum()]
-    ordered = values.ravel()[order]
-    rises = (ordered[1:] > ordered[:-1] * (1 + ROUNDING)) & (ordered[1:] > ordered[:-1] * (1 - ROUNDING))
-    edges = np.concatenate([[0], np.flatnonzero(rises) + 1, [len(order)]])
-    ranks = np.full(values.size, np.nan)
-    ranks[order] = np.repeat((edges[:-1] + edges[1:] - 1) / 2, np.diff(edges))
-    return ranks.reshape(values.shape)
-
-
 def set_mask(names: Sequence[str], chosen: Sequence[str]) -> int:
     """Return the number that stands for a set of axes: the first of `names` is its highest bit."""
     for name in chosen:

@@ -62,12 +62,10 @@ def certifying_path(landscape: Landscape, cell: Sequence[int]) -> list[tuple[tup
     ):
         raise InputError(f"cell must be an index into the shape {landscape.shape}; got {tuple(cell)}.")
     search = Flood(landscape.axes, landscape.lower, landscape.upper)
-    path = [int(np.ravel_multi_index(tuple(cell), landscape.shape))]
-    if search.source[path[0]] < 0:
+    end = int(np.ravel_multi_index(tuple(cell), landscape.shape))
+    if search.source[end] < 0:
         return None
-    while path[-1] != search.starts[0]:
-        path.append(int(search.parent[path[-1]]))
-    return [(landscape.cell(step), float(search.height[step])) for step in reversed(path)]
+    return [(landscape.cell(step), float(search.height[step])) for step in search.path(end)]
 
 
 def unimodality(

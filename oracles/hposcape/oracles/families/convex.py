@@ -5,10 +5,11 @@ from itertools import combinations
 import numpy as np
 
 from hposcape.oracles.families.draft import Draft
-from hposcape.oracles.grids import Shape, check_count
+from hposcape.oracles.grids import Shape
 from hposcape.oracles.oracle import Oracle
 from hposcape.oracles.terms import Term, along, evaluate
 from hposcape.scenarios import InputError
+from hposcape.scenarios.support import check_count
 
 
 def flat(shape: Shape, *, seed: int = 0) -> Oracle:

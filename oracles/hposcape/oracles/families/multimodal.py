@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from hposcape.oracles.families.draft import Draft
-from hposcape.oracles.grids import Shape, check_count
+from hposcape.oracles.grids import Shape
 from hposcape.oracles.oracle import Oracle
 from hposcape.scenarios import InputError
-from hposcape.scenarios.support import Floats
+from hposcape.scenarios.support import Floats, check_count
 
 
 def wells(

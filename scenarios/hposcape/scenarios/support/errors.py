@@ -1,6 +1,7 @@
 """The one error that stands for bad input."""
 
 import difflib
+import numbers
 from collections.abc import Collection
 
 
@@ -20,3 +21,14 @@ def check_choice(argument: str, value: object, allowed: Collection[str]) -> None
     if value not in allowed:
         hint = nearest_hint(str(value), allowed)
         raise InputError(f"{argument} must be one of {', '.join(allowed)}; got {value!r}.{hint}")
+
+
+def check_count(argument: str, value: object, *, least: int = 1, most: int | None = None) -> None:
+    """Raise `InputError` unless `value` is a whole number within the bounds."""
+    if (
+        not isinstance(value, numbers.Integral)
+        or int(value) < least
+        or (most is not None and int(value) > most)
+    ):
+        allowed = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{argument} must be a whole number {allowed}; got {value!r}.")

@@ -160,7 +160,7 @@ def _share_axis(ax: "Axes", *, ranks: bool) -> "Axes":
 
 
 def _with_margins(ax: "Axes", right: float) -> "Axes":
-    """Set margins from the labels' lengths. A layout engine would draw each of a report's many plots twice."""
+    """Set margins from the labels' lengths. A layout engine would draw each of many plots twice."""
     figure = ax.get_figure(root=True)
     assert figure is not None
     below, beside = ax.get_xticklabels(), ax.get_yticklabels()
