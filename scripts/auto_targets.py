@@ -1,14 +1,22 @@
 """Measure `auto` beside its peers, and without each of its parts: the tables of docs/auto.md.
 
-    python scripts/auto_targets.py FOLDER held-out|synthetic|ablation [--seeds N] [OPTIMIZER ...]
+    python scripts/auto_targets.py FOLDER held-out|synthetic|ablation [--seeds N] [--peers A,B]
 
 The runs stay in FOLDER, so the command resumes. The peers need the extras optuna-gp and smac.
 The split below was fixed before the first experiment. Nothing is developed on a held-out task.
 """
 
-from bayes_targets import BUDGETS
+import argparse
+from pathlib import Path
 
-from hposcape import scenarios
+import numpy as np
+from bayes_targets import BUDGETS
+from side_by_side import Runs, measure, print_table, problem, resampled_means, with_interval
+
+from hposcape import optimizers, scenarios
+from hposcape.experiments.harness import anytime_log_regret
+from hposcape.optimizers.bayes import PRESETS
+from hposcape.scenarios.support import Floats
 
 OWN = sorted(scenarios.expand(["svm/*", "xgboost/*"]))
 DEVELOPMENT = [
@@ -29,3 +37,112 @@ SYNTHETIC = {
     "multi-modal oracles": dict.fromkeys(["oracle/wells", "oracle/rastrigin", "oracle/trench"], 50),
 }
 """Development uses other variants of the functions, and other seeds of the oracles."""
+
+PARTS = {
+    "8 first points, not 3 a dimension": ["points_per_dimension", "extra_points"],
+    "first points from the middle": ["design_width"],
+    "the stronger logarithm": ["percentile"],
+    "the narrow prior on length scales": ["length_scale", "axis_shape_factor"],
+}
+
+
+def speed_up(ours: Floats, peer: Floats) -> Floats:
+    """Return the peer's evaluations over ours, to reach the higher of the final regrets of two mean curves.
+
+    A peer that gets there before its budget ends is charged only what it needed.
+    """
+    level = np.maximum(ours[..., -1:], peer[..., -1:]) * (1 + 1e-9)
+    return ((peer <= level).argmax(axis=-1) + 1) / ((ours <= level).argmax(axis=-1) + 1)
+
+
+def print_speed_ups(ours: dict[str, Runs], peers: dict[str, dict[str, Runs]], kind: str) -> None:
+    """Print each task against the peer that ends lowest on it, in `visited` or `recommended` regret."""
+    rng, estimates, resampled = np.random.default_rng(0), [], []
+    header = ["best peer", "peer at 100", "`auto` at 50", "`auto` at 100", "speed-up (95%)", "worse at"]
+    rows = [[f"task, {kind} regret", *header]]
+    for task in HELD_OUT:
+        curves = {name: getattr(runs[task], kind) for name, runs in peers.items()}
+        best = min(curves, key=lambda name: (curves[name][:, -1].mean(), curves[name].mean()))
+        both = getattr(ours[task], kind), curves[best]
+        mine, theirs = (each.mean(axis=0) for each in both)
+        my_draws, their_draws = (resampled_means(each, rng) for each in both)
+        estimates.append(speed_up(mine, theirs))
+        resampled.append(speed_up(my_draws, their_draws))
+        worse = [str(n) for n in (50, 100) if np.quantile(my_draws[:, n - 1] - their_draws[:, -1], 0.025) > 0]
+        regrets = [f"{regret:.4f}" for regret in (theirs[-1], mine[49], mine[-1])]
+        rows.append(
+            [task, f"`{best}`", *regrets, with_interval(estimates[-1], resampled[-1], 1), ", ".join(worse)]
+        )
+    median = with_interval(np.median(estimates), np.median(resampled, axis=0))
+    print_table([*rows, ["median", "", "", "", "", median, ""]])
+
+
+def held_out(folder: Path, peers: list[str], seeds: int) -> None:
+    """Print the speed-ups on the held-out tables, and each optimizer's CPU time."""
+    results = {
+        name: measure(folder, name, dict.fromkeys(HELD_OUT, 100), range(seeds)) for name in [*peers, "auto"]
+    }
+    for kind in ("visited", "recommended"):
+        print_speed_ups(results["auto"], {name: results[name] for name in peers}, kind)
+    seconds = [f"{np.mean([each.seconds for each in runs.values()]):.3g}" for runs in results.values()]
+    print_table([["", *(f"`{name}`" for name in results)], ["CPU seconds a run", *seconds]])
+
+
+def anytime(runs: dict[str, Runs], first: int = 1) -> Floats:
+    """Return the mean log10 regret from evaluation `first` on, by problem and seed."""
+    return np.array(
+        [anytime_log_regret(each.visited[:, first - 1 :], problem(name).floor) for name, each in runs.items()]
+    )
+
+
+def difference(one: Floats, other: Floats) -> str:
+    """Return the mean difference of two results of `anytime`, resampling each problem's seeds."""
+    rng = np.random.default_rng(0)
+    return with_interval(
+        (one - other).mean(), np.mean([resampled_means(row, rng) for row in one - other], axis=0)
+    )
+
+
+def synthetic(folder: Path, peers: list[str], seeds: int) -> None:
+    """Print the anytime log10 regret beside the first peer's."""
+    rows = [["problems", "`auto`", f"`{peers[0]}`", "difference (95%)", "problems where `auto` is behind"]]
+    for label, budgets in SYNTHETIC.items():
+        peer, ours = (anytime(measure(folder, name, budgets, range(seeds))) for name in (peers[0], "auto"))
+        behind = [
+            f"{name.split('/')[1]} {difference(mine[None], theirs[None])}"
+            for name, mine, theirs in zip(budgets, ours, peer, strict=True)
+            if mine.mean() > theirs.mean()
+        ]
+        rows.append(
+            [label, f"{ours.mean():.2f}", f"{peer.mean():.2f}", difference(ours, peer), "; ".join(behind)]
+        )
+    print_table(rows)
+
+
+def ablation(folder: Path, peers: list[str], seeds: int) -> None:
+    """Print what each part's removal adds to the log10 regret of evaluations 25 to 50, in development."""
+
+    def without(options: list[str]) -> Floats:
+        recipe = optimizers.get("auto").configured(
+            {name: getattr(PRESETS["gp-map"], name) for name in options}
+        )
+        return anytime(measure(folder, recipe, dict.fromkeys(DEVELOPMENT, 50), range(seeds)), first=25)
+
+    whole, parts = without([]), {**PARTS, "all of them": [name for names in PARTS.values() for name in names]}
+    rows = [[label, difference(without(options), whole)] for label, options in parts.items()]
+    print_table([["without", "change in log10 regret (95%)"], *rows])
+
+
+def main() -> None:
+    tables = {"held-out": held_out, "synthetic": synthetic, "ablation": ablation}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--peers", default="optuna:gp,optuna:tpe,smac:rf")
+    given = parser.parse_args()
+    tables[given.table](given.folder, given.peers.split(","), given.seeds)
+
+
+if __name__ == "__main__":
+    main()

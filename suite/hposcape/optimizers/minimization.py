@@ -61,7 +61,7 @@ def minimize(
     function: Callable[..., float],
     space: SpaceLike,
     *,
-    optimizer: OptimizerLike = "bo:gp-map",
+    optimizer: OptimizerLike = "auto",
     budget: int = 100,
     seed: int = 0,
     progress: Progress = silent,

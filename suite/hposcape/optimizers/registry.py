@@ -19,6 +19,7 @@ _FACTORIES = {
     "golden": "coordinate:GoldenSectionSearch",
     "halving": "halving:SuccessiveHalving",
     "hyperband": "halving:Hyperband",
+    "auto": "bayes.presets:auto",
     "bo:gp-ml": "bayes.presets:gp_ml",
     "bo:gp-map": "bayes.presets:gp_map",
     "bo:rf": "bayes.presets:rf",

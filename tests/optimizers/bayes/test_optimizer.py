@@ -14,7 +14,7 @@ from hposcape.optimizers.bayes.surrogates import ProcessSurrogate
 from hposcape.oracles import functions
 from hposcape.scenarios.support import InputError
 
-SHIPPED = ["bo:gp-ml", "bo:gp-map", "bo:rf"]
+SHIPPED = ["auto", "bo:gp-ml", "bo:gp-map", "bo:rf"]
 SQUARE = Space([Float("a", 0, 1), Float("b", 0, 1)])
 MIXED = Space(
     [
@@ -51,7 +51,9 @@ def build(name, space, seed=0, **settings):
     return optimizers.get(name).configured(settings).build(space, seed, 100)
 
 
-@pytest.mark.parametrize(("name", "limit"), [("bo:gp-ml", 1e-3), ("bo:gp-map", 1e-3), ("bo:rf", 0.3)])
+@pytest.mark.parametrize(
+    ("name", "limit"), [("auto", 1e-2), ("bo:gp-ml", 1e-3), ("bo:gp-map", 1e-3), ("bo:rf", 0.3)]
+)
 def test_branin_is_solved(name, limit):
     branin = functions.get("branin")
     found = [minimize(branin, branin.bounds, optimizer=name, budget=60, seed=seed).value for seed in range(5)]
@@ -74,6 +76,7 @@ def test_any_configuration_of_the_options_runs(name):
     corners = options.decode(rng.integers(2, size=(6, len(options))).astype(float))
     for settings in [*corners, *(options.sample(rng) for _ in range(14))]:
         settings["points_per_dimension"] = min(settings.get("points_per_dimension", 0), 1)
+        settings["extra_points"] = min(settings.get("extra_points", 0), 3)
         for space, function in ((MIXED, svm), (SQUARE, bowl)):
             assert len({repr(each) for each in run(build(name, space, **settings), function, 14)}) == 14
 
@@ -186,6 +189,20 @@ def test_designs_fill_every_stratum(design):
     optimizer = BayesOptimizer(SQUARE, 0, BayesConfig(design=design, points_per_dimension=8))
     strata = (16 * SQUARE.encode(run(optimizer, bowl, 16))).astype(int)
     assert np.sort(strata, axis=0).T.tolist() == [list(range(16))] * 2
+
+
+def test_auto_starts_with_eight_points_from_the_middle_and_of_every_category():
+    asked = run(build("auto", MIXED), svm, 8)
+    assert asked == run(build("auto", MIXED), lambda **values: -svm(**values), 8)
+    assert {each["kernel"] for each in asked} == {"linear", "poly", "rbf"}
+    assert 1.3 < max(abs(math.log10(each["c"])) for each in asked) <= 1.8
+
+
+def test_the_narrow_prior_is_for_axes_alone():
+    grid = Space([Axis(name, np.linspace(0, 1, 12)) for name in "ab"])
+    for space, same in ((SQUARE, True), (grid, False)):
+        narrow, wide = (run(build("auto", space, axis_shape_factor=factor), rough, 20) for factor in (0.4, 1))
+        assert (narrow == wide) == same
 
 
 def test_the_default_design_is_the_spaces_default():

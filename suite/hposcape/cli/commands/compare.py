@@ -23,7 +23,7 @@ def command(
         typer.Option(
             metavar="A,B",
             help="Any of random, grid, sobol, local, evolution, one-pass, golden, halving, hyperband, "
-            "bo:gp-ml, bo:gp-map, bo:rf, bo:paper-gp-ml, bo:paper-gp-map, bo:paper-rf, "
+            "auto, bo:gp-ml, bo:gp-map, bo:rf, bo:paper-gp-ml, bo:paper-gp-map, bo:paper-rf, "
             "optuna:tpe, optuna:gp, optuna:cmaes, smac:gp, smac:rf, "
             "hyperopt:tpe, and MODULE:CLASS for your own.",
         ),

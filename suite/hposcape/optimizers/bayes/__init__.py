@@ -1,4 +1,4 @@
-"""Bayesian optimization with every choice exposed: ``bo:gp-ml``, ``bo:gp-map`` and ``bo:rf``.
+"""Bayesian optimization with every choice exposed: ``auto``, ``bo:gp-ml``, ``bo:gp-map`` and ``bo:rf``.
 
 `config` declares the options and `presets` names some settings. `optimizer` runs the loop: `transforms`
 turns losses into targets, `surrogates` fits `gp` or `forest` to them, and `search` maximizes the

@@ -33,6 +33,9 @@ class BayesConfig(Record):
         A Gaussian process fitted by maximum likelihood (``gp-ml``) or with priors (``gp-map``), or ``rf``.
     design, points_per_dimension
         The first points: ``sobol``, ``latin-hypercube``, ``random``, or the space's one ``default`` point.
+    extra_points, design_width
+        How many more first points there are, whatever the dimension, and the share of each ordered range,
+        about its middle, that all of them are drawn from.
     random_probability
         The chance that a later point is random instead of the model's.
     acquisition
@@ -55,6 +58,9 @@ class BayesConfig(Record):
     length_prior, amplitude_prior, noise_prior
         ``top-hat`` (flat), ``log-normal``, ``gamma`` or ``horseshoe``, each with a ``_scale`` and a
         ``_shape`` as in `scipy.stats`. Amplitude and noise are variances of the standardized targets.
+    axis_shape_factor
+        Multiplies `length_shape` for an `Axis`. A few levels tell little about a length scale, so a narrow
+        prior suits them.
     noisy
         Whether one configuration can give different losses. If so it may be tried again, and the model, not
         the luckiest loss, chooses the recommendation. This describes the problem, so it is never tuned.
@@ -70,6 +76,8 @@ class BayesConfig(Record):
     model: str = "gp-map"
     design: str = "sobol"
     points_per_dimension: int = 10
+    extra_points: int = 0
+    design_width: float = 1.0
     random_probability: float = 0.0
     acquisition: str = "ei"
     margin: float = 0.0
@@ -94,6 +102,7 @@ class BayesConfig(Record):
     noise_prior: str = "horseshoe"
     noise_scale: float = 0.1
     noise_shape: float = 1.0
+    axis_shape_factor: float = 1.0
     noisy: bool = False
 
     def __post_init__(self) -> None:
@@ -109,8 +118,12 @@ class BayesConfig(Record):
         return dataclasses.replace(self, **changes)
 
     def space(self) -> Space:
-        """Return the conditional space of this model's options, with this config as its default."""
-        options = _COMMON + _BY_MODEL[self.model]
+        """Return the conditional space of this model's options, with this config as its default.
+
+        The three options that `auto` adds to the paper's are in it only if this config uses one of them.
+        """
+        extended = any(getattr(self, each.name) != getattr(BayesConfig, each.name) for each in _EXTENSIONS)
+        options = _COMMON + _BY_MODEL[self.model] + (_EXTENSIONS if extended else ())
         names = [option.name for option in options]
         return Space(
             options,
@@ -153,10 +166,18 @@ _PRIORS: tuple[Parameter, ...] = tuple(
         Float(f"{name}_shape", 0.25, 8.0, log=True),
     )
 )
-_ALL = _COMMON + _FOREST + _PROCESS + _PRIORS
+_EXTENSIONS: tuple[Parameter, ...] = (
+    Integer("extra_points", 0, 50),
+    Float("design_width", 0.2, 1.0),
+    Float("axis_shape_factor", 0.2, 1.0),
+)
+_ALL = _COMMON + _FOREST + _PROCESS + _PRIORS + _EXTENSIONS
 _BY_MODEL = {"gp-ml": _PROCESS, "gp-map": _PROCESS + _PRIORS, "rf": _FOREST}
 _CONDITIONS: Mapping[str, Mapping[str, tuple[str, ...]]] = {
-    "points_per_dimension": {"design": ("sobol", "latin-hypercube", "random")},
+    **{
+        name: {"design": ("sobol", "latin-hypercube", "random")}
+        for name in ("points_per_dimension", "extra_points", "design_width")
+    },
     "margin": {"acquisition": ("ei", "pi", "log-normal-ei")},
     "lcb_parameter": {"acquisition": ("lcb",)},
     "percentile": {"transformation": ("log-scaled", "inverse-scaled")},

@@ -119,7 +119,7 @@ def _initial_design(space: Space, config: BayesConfig, rng: np.random.Generator)
     if config.design == "default":
         return iter(space.encode([space.default]))
     d = len(space)
-    n = int(config.points_per_dimension) * d
+    n = int(config.points_per_dimension * d + config.extra_points)
     if config.design == "sobol" and n:
         from scipy.stats import qmc
 
@@ -128,7 +128,8 @@ def _initial_design(space: Space, config: BayesConfig, rng: np.random.Generator)
         points = rng.random((n, d))
         if config.design == "latin-hypercube":
             points = (rng.random((n, d)).argsort(axis=0) + points) / n
-    return iter(space.snap(points))
+    width = np.where(space.categorical, 1.0, config.design_width)
+    return iter(space.snap((1 - width) / 2 + width * points))
 
 
 @functools.cache

@@ -22,10 +22,21 @@ PRESETS: Mapping[str, BayesConfig] = MappingProxyType(
             length_prior="log-normal",
         ),
         "rf": BayesConfig(model="rf", points_per_dimension=3, feature_share=0.5),
+        "auto": BayesConfig(
+            model="gp-map",
+            points_per_dimension=0,
+            extra_points=8,
+            design_width=0.6,
+            acquisition="log-normal-ei",
+            percentile=25.0,
+            length_prior="log-normal",
+            length_scale=1.2,
+            axis_shape_factor=0.4,
+        ),
         **{f"paper-{model}": BayesConfig(model=model) for model in MODELS},
     }
 )
-"""The config of each ``bo:NAME``. The ``paper-`` ones are the defaults of Lindauer et al. (2019)."""
+"""The config of ``auto`` and each ``bo:NAME``; ``paper-`` marks the defaults of Lindauer et al. (2019)."""
 
 
 @dataclass(frozen=True)
@@ -43,5 +54,6 @@ class Preset:
         return BayesOptimizer(space, seed, self.config.replace(**settings))
 
 
+auto = Preset(PRESETS["auto"])
 gp_ml, gp_map, rf = (Preset(PRESETS[model]) for model in MODELS)
 paper_gp_ml, paper_gp_map, paper_rf = (Preset(PRESETS[f"paper-{model}"]) for model in MODELS)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hposcape.scenarios.parameters import to_unit
+from hposcape.scenarios.parameters import size, to_unit
 from hposcape.scenarios.space import Integer, Parameter, Space
 from hposcape.scenarios.support import Bools, Floats, Ints
 from hposcape.scenarios.support.compiled import kernel
@@ -105,7 +105,7 @@ class Search:
         self, score: Score, climb: Climb | None, points: Floats, values: Floats
     ) -> tuple[Floats, Floats]:
         shakes = _SHAKES if climb is None and self._smooth.any() else 0
-        moving = np.arange(len(points))
+        moving: Ints = np.arange(len(points))
         for _ in range(_ROUNDS // 2 if shakes else _ROUNDS):
             if climb is not None and self._smooth.any():
                 _keep_better(score, points, values, moving, self.snap(climb(points[moving], self._smooth)))
@@ -129,7 +129,7 @@ class Search:
 def _places(parameter: Parameter) -> Floats:
     if isinstance(parameter, Integer):
         return to_unit(parameter, range(parameter.low, parameter.high + 1))
-    return (np.arange(len(parameter)) + 0.5) / len(parameter)
+    return (np.arange(size(parameter)) + 0.5) / size(parameter)
 
 
 def _keep_better(score: Score, points: Floats, values: Floats, rows: Ints, offers: Floats) -> Ints:

@@ -13,6 +13,7 @@ from hposcape.optimizers.bayes.gp.covariance import KERNELS, Kernel
 from hposcape.optimizers.bayes.gp.model import AMPLITUDE_BOUNDS, NOISE_BOUNDS, GaussianProcess, Hyperprior
 from hposcape.optimizers.bayes.gp.posterior import Posterior, predict_with_gradients
 from hposcape.optimizers.bayes.gp.priors import PRIORS
+from hposcape.scenarios import Axis
 from hposcape.scenarios.space import Space
 from hposcape.scenarios.support import Bools, Floats
 from hposcape.scenarios.support.compiled import kernel
@@ -65,7 +66,7 @@ class ProcessSurrogate:
     def __init__(self, space: Space, config: BayesConfig) -> None:
         self._inactive = np.where(space.categorical, -1.0, 0.5) if space.conditions else None
         form = Kernel(KERNELS.index(config.kernel), space.categorical)
-        self._process = GaussianProcess(form, _hyperprior(config, len(space)))
+        self._process = GaussianProcess(form, _hyperprior(config, space))
 
     def fit(self, points: Floats, targets: Floats) -> Floats:
         self._targets = targets
@@ -92,12 +93,12 @@ class ProcessSurrogate:
         return points if self._inactive is None else np.where(np.isnan(points), self._inactive, points)
 
 
-def _hyperprior(config: BayesConfig, dimension: int) -> Hyperprior:
+def _hyperprior(config: BayesConfig, space: Space) -> Hyperprior:
     """Return the bounds, the start and the priors, with the length scales' repeated for each dimension."""
-    rows = [dimension, 1, 1]
+    rows = [len(space), 1, 1]
     bounds = [(config.min_length, config.max_length), AMPLITUDE_BOUNDS, NOISE_BOUNDS]
     low, high = np.log(bounds).T.repeat(rows, axis=1)
-    start = np.log([0.3 * math.sqrt(dimension), 1.0, 1e-3]).repeat(rows).clip(low, high)
+    start = np.log([0.3 * math.sqrt(len(space)), 1.0, 1e-3]).repeat(rows).clip(low, high)
     priors = [
         [
             PRIORS.index(getattr(config, f"{name}_prior") if config.model == "gp-map" else "top-hat"),
@@ -106,7 +107,9 @@ def _hyperprior(config: BayesConfig, dimension: int) -> Hyperprior:
         ]
         for name in HYPER_PARAMETERS
     ]
-    return Hyperprior(low, high, start, np.array(priors, dtype=float).repeat(rows, axis=0))
+    table = np.array(priors, dtype=float).repeat(rows, axis=0)
+    table[:-2, 2] *= [config.axis_shape_factor if isinstance(each, Axis) else 1 for each in space.parameters]
+    return Hyperprior(low, high, start, table)
 
 
 @kernel
