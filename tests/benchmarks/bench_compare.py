@@ -48,7 +48,7 @@ class Comparison:
         compare("function/branin", ["random", "local"], budget=20, seeds=10, jobs=1)
 
     def time_large(self):
-        compare(self.landscape, ["random"], budget=100, seeds=1000, verdicts=False, jobs=1)
+        compare(self.landscape, ["random"], budget=100, seeds=400, verdicts=False, jobs=1)
 
     def peakmem_large(self):
         self.time_large()

@@ -23,8 +23,8 @@ from hposcape.experiments.runs import Run, check_folder, save_runs
 from hposcape.experiments.statistics import ALPHA, rank_tests
 from hposcape.experiments.verdicts import Verdicts, landscape_verdicts
 from hposcape.optimizers import Budget, OptimizerLike, Recipe, get
-from hposcape.optimizers.loop import ProtocolError, check_count
-from hposcape.scenarios.support import InputError, Progress, check_choice, silent
+from hposcape.optimizers.loop import ProtocolError
+from hposcape.scenarios.support import InputError, Progress, check_choice, check_count, silent
 
 MAX_SEEDS = 10_000
 MAX_RUNS = 250_000
@@ -74,7 +74,7 @@ def compare(
     """
     limit = budget if isinstance(budget, Budget) else Budget(budget)
     execution = Execution(jobs, scheduler, timeout, retry_failed)
-    check_count("seeds", seeds, MAX_SEEDS)
+    check_count("seeds", seeds, most=MAX_SEEDS)
     check_choice("rank_by", rank_by, scoring.RANK_BY)
     recipes = _recipes(optimizers)
     problems = find_problems(

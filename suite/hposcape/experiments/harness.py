@@ -16,8 +16,8 @@ from hposcape.experiments.problems import Evaluate, Problem, ProblemLike, TableP
 from hposcape.optimizers import Budget, Optimizer, OptimizerLike
 from hposcape.optimizers.designs import RandomSearch
 from hposcape.optimizers.incumbent import Incumbent
-from hposcape.optimizers.loop import MAX_EVALUATIONS, check_count, drive, recommended
-from hposcape.scenarios.support import Bools, Floats, InputError, Ints, Record, evidence
+from hposcape.optimizers.loop import MAX_EVALUATIONS, drive, recommended
+from hposcape.scenarios.support import Bools, Floats, InputError, Ints, Record, check_count, evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ def run_optimizer(
     (50, True)
     """
     task, limit = as_problem(problem), budget if isinstance(budget, Budget) else Budget(budget)
-    check_count("seed", seed, 2**32 - 1, least=0)
+    check_count("seed", seed, most=2**32 - 1, least=0)
     own_seed = optimizer_seed(task.name, seed)
     evaluate = task.evaluator(noise_seed(task.name, seed))
     searcher = optimizers.get(optimizer).build(task.space, own_seed, expected_evaluations(task, limit))

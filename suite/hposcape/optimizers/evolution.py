@@ -4,10 +4,10 @@ from collections import deque
 
 import numpy as np
 
-from hposcape.optimizers.loop import MAX_EVALUATIONS, check_count
+from hposcape.optimizers.loop import MAX_EVALUATIONS
 from hposcape.optimizers.pending import Pending
 from hposcape.scenarios.space import Configuration, Integer, Space
-from hposcape.scenarios.support import Floats
+from hposcape.scenarios.support import Floats, check_count
 
 REDRAWS = 50
 
@@ -24,8 +24,8 @@ class RegularizedEvolution:
     )
 
     def __init__(self, space: Space, seed: int, population: int = 20, tournament: int = 5) -> None:
-        check_count("population", population, MAX_EVALUATIONS)
-        check_count("tournament", tournament, MAX_EVALUATIONS)
+        check_count("population", population, most=MAX_EVALUATIONS)
+        check_count("tournament", tournament, most=MAX_EVALUATIONS)
         self.space, self.rng, self.tournament = space, np.random.default_rng(seed), tournament
         self._members: deque[tuple[float, Floats, Configuration]] = deque(maxlen=population)
         self._pending: Pending[Floats] = Pending()

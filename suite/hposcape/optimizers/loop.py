@@ -4,14 +4,14 @@ import heapq
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from time import perf_counter
 from typing import Any, TypeVar
 
 from hposcape.optimizers.protocol import Optimizer
 from hposcape.scenarios import Axis
 from hposcape.scenarios.space import Configuration, Space
-from hposcape.scenarios.support import InputError, Record
+from hposcape.scenarios.support import InputError, Record, check_count
 
 MAX_EVALUATIONS = 1_000_000
 MAX_WORKERS = 10_000
@@ -21,12 +21,6 @@ Key = TypeVar("Key")
 
 class ProtocolError(InputError):
     """An optimizer broke the ask/tell protocol, for example by leaving the space."""
-
-
-def check_count(argument: str, value: Any, most: int, least: int = 1) -> None:
-    """Raise `InputError` unless `value` is a whole number in the range."""
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{argument} must be a whole number from {least} to {most:,}; got {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -56,10 +50,10 @@ class Budget(Record):
                 "Give a budget: a number of evaluations (--budget), seconds (--seconds) or both."
             )
         if self.evaluations is not None:
-            check_count("budget", self.evaluations, MAX_EVALUATIONS)
+            check_count("budget", self.evaluations, most=MAX_EVALUATIONS)
         if self.seconds is not None and not (isinstance(self.seconds, Real) and 0 < self.seconds < math.inf):
             raise InputError(f"seconds must be a positive number; got {self.seconds!r}.")
-        check_count("workers", self.workers, MAX_WORKERS)
+        check_count("workers", self.workers, most=MAX_WORKERS)
 
     @property
     def unit(self) -> str:

@@ -9,11 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hposcape.optimizers.incumbent import Incumbent
-from hposcape.optimizers.loop import Budget, check_count, drive, locate_values, recommended
+from hposcape.optimizers.loop import Budget, drive, locate_values, recommended
 from hposcape.optimizers.registry import OptimizerLike, get
 from hposcape.scenarios import Axis
 from hposcape.scenarios.space import Configuration, Float, Integer, Parameter, Space
-from hposcape.scenarios.support import Floats, InputError, Progress, Record, evidence, jsonable, silent
+from hposcape.scenarios.support import (
+    Floats,
+    InputError,
+    Progress,
+    Record,
+    check_count,
+    evidence,
+    jsonable,
+    silent,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +98,7 @@ def minimize(
     """
     if not callable(function):
         raise InputError(f"function must be callable; got {function!r}.")
-    check_count("seed", seed, 2**32 - 1, least=0)
+    check_count("seed", seed, most=2**32 - 1, least=0)
     recipe, limit = get(optimizer), Budget(budget)
     objective = _Objective(function, space)
     locate = partial(locate_values, objective.space)
