@@ -68,7 +68,7 @@ def test_the_stated_barrier_would_have_shown(test):
 @pytest.mark.parametrize("test", [analysis.unimodality, analysis.convexity])
 def test_the_p_value_is_where_the_verdict_turns(test):
     samples = np.random.default_rng(1).normal(size=(40, 5))
-    results = [test(line(samples + (np.arange(40) == 20)[:, None] * bump)) for bump in np.arange(0, 8, 0.25)]
+    results = [test(line(samples + (np.arange(40) == 20)[:, None] * bump)) for bump in np.arange(0, 12, 0.25)]
     p_values = [result.p_value for result in results]
     assert p_values == sorted(p_values, reverse=True)
     assert (p_values[0], p_values[-1]) == (1, 1e-4)

@@ -18,9 +18,10 @@ from hposcape.scenarios.support import Bools, Floats, Ints
 
 _STEP = 0.1  # of the grids of log deviations
 _LOW, _HIGH = 40, 300  # steps under and over the typical deviation
-_CELLS_PER_BIN, _MOST_BINS = 100, 50
+_MOST_BINS = 50
 _CELLS_PER_BAND, _MOST_BANDS = 2000, 5
 _ITERATIONS = 60
+_IMAGINED = 2  # with one, two repeats and a few very noisy cells bring false rejections right up to alpha
 
 
 class Noise:
@@ -93,11 +94,14 @@ def _censored(samples: Floats, count: Ints, mean: Floats) -> Bools:
 def _without_folds(
     samples: Floats, count: Ints, mean: Floats, variance: Floats
 ) -> tuple[Ints, Floats, Floats]:
-    """Return the moments after taking out each fold's shift, which is measured on the calm cells."""
+    """Return the moments after taking out each fold's shift, measured on the better, calm cells.
+
+    Any shift that is the same for all cells may be taken out. This one narrows the bounds where it matters.
+    """
     whole = np.flatnonzero((count == count.max()) & np.isfinite(mean) & np.isfinite(variance))
     if len(whole) < 2:
         return count, mean, variance
-    whole = whole[:: len(whole) // 20_000 + 1]
+    whole = whole[np.argsort(mean[whole], kind="stable")[: np.clip(len(whole) // 4, 8, 20_000)]]
     whole = whole[np.all(np.isnan(samples[whole]) == np.isnan(samples[whole[0]]), axis=1)]
     residuals = np.nan_to_num(samples[whole] - mean[whole, None])
     spread = np.square(residuals - np.median(residuals, axis=0)).sum(axis=1)
@@ -113,7 +117,7 @@ def _typical(mean: Floats, varied: Bools, log_deviation: Floats, freedom: Ints) 
     halves = np.arange(1, freedom.max() + 1) / 2
     unbiased = log_deviation - ((special.digamma(halves) - np.log(halves)) / 2)[freedom - 1]
     overall = unbiased.mean()
-    bins = min(len(unbiased) // _CELLS_PER_BIN, _MOST_BINS)
+    bins = min(int(np.sqrt(freedom.sum()) / 4), len(unbiased) // 4, _MOST_BINS)
     if bins < 2:
         return np.full(len(mean), overall)
     losses = mean[varied]
@@ -153,9 +157,11 @@ def _likelihood(kinds: tuple[Ints, Ints], factors: Floats) -> Floats:
 
 
 def _prior(likelihood: Floats, cells: Ints, factors: Floats) -> Floats:
-    """Estimate the factors' distribution by EM, with one imagined cell for factors larger than were seen."""
+    """Estimate the factors' distribution by EM, with imagined cells for factors larger than were seen."""
     unseen = np.exp(-np.abs(factors))
     prior = unseen = unseen / unseen.sum()
     for _ in range(_ITERATIONS):
-        prior = (prior * ((cells / (likelihood @ prior)) @ likelihood) + unseen) / (cells.sum() + 1)
+        prior = (prior * ((cells / (likelihood @ prior)) @ likelihood) + _IMAGINED * unseen) / (
+            cells.sum() + _IMAGINED
+        )
     return prior

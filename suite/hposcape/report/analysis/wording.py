@@ -37,7 +37,7 @@ def percent(share: float | None) -> str:
     share = round(share, 12)
     if 0 < share < 0.00095:
         return "<0.1%"
-    return f"{share:.0%}" if share in (0, 1) or 0.095 <= share <= 0.995 else f"{share:.1%}"
+    return f"{share:.0%}" if share == 0 or share >= 0.095 else f"{share:.1%}"
 
 
 def _sentences(*parts: str | bool | None) -> str:
@@ -73,8 +73,8 @@ def _ties(result: Analysis) -> Answer:
     others = counted(ties.count - 1, "other configuration")
     headline = f"{others} may be as good." if ties.count > 1 else "None: the best stands alone."
     overlap = ties.p_value is not None and (
-        f"That allows for comparing all {result.measured:,}; one by one, the intervals of "
-        f"{ties.pointwise - 1:,} overlap the best's."
+        f"That allows for comparing all {result.measured:,}; cell by cell, the best's interval overlaps "
+        f"{counted(ties.pointwise - 1, 'other')}."
     )
     advice = "Among those, prefer the cheapest or simplest." if ties.count > 1 else ""
     return Answer("Ties", headline, _sentences(overlap, equal), advice)
@@ -164,7 +164,7 @@ def _matters(result: Analysis) -> Answer:
     )
     advice = _sentences(
         bool(inert) and f"Changing {_names(inert)} does nothing at all.",
-        bool(minor) and f"Changing {_names(minor)} hardly matters over this range.",
+        bool(minor) and f"Changing {_names(minor)} hardly matters among the measured cells.",
         bool(inert or minor) and "Fix what does not matter, and spend the runs on the rest.",
     )
     return Answer("Matters", f"{named}." if named else "No parameter on its own.", detail, advice)
@@ -180,7 +180,8 @@ def _interacts(result: Analysis) -> Iterator[Answer]:
     detail = (
         f"Single parameters explain {percent(shares.by_order[0])}, and pairs {percent(shares.by_order[1])}."
     )
-    yield Answer("Interacts", f"{named}." if named else "Nothing much.", detail)
+    little = "Nothing much." if shares.by_order[0] >= 0.9 else "Nothing that stands out."
+    yield Answer("Interacts", f"{named}." if named else little, detail)
     tied = one_pass.tied_probability
     headline = "Would do." if tied >= 0.9 else "Depends on the order." if tied >= 0.5 else "Would not do."
     goal = "on the best" if result.unimodality.method == "none" else "within the best's interval"
@@ -188,6 +189,8 @@ def _interacts(result: Analysis) -> Iterator[Answer]:
         f"From the worst configuration, tuning each parameter once ends {goal} in {percent(tied)} of the "
         f"orders, typically at {one_pass.median_value:.4g}."
     )
+    if 2 * result.ties.pointwise > result.measured:
+        detail += " Most configurations are within that interval, so this says little."
     advice = "Make several passes, or tune the parameters that interact together." if tied < 0.9 else ""
     yield Answer("One by one", headline, detail, advice)
 
@@ -214,6 +217,6 @@ def _budgets(result: Analysis) -> Iterator[Answer]:
         )
     else:
         headline = (
-            f"From {name}={rungs[trusted].level:g} on, the ranking and the best agree with the full budget."
+            f"From {name}={rungs[trusted].level:g} on, the ranking holds and the best ties with the optimum."
         )
         yield Answer("Budget", headline, detail, "Successive halving can start there.")
