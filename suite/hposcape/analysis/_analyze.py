@@ -117,7 +117,9 @@ def analyze(
         partials_best_half=found.partials and partials(landscape, 0.5, progress=progress),
         one_pass_hyperplanes=one_pass(landscape, "hyperplanes"),
         slices=judge_slices(landscape, confidence, coordinates, progress, found),
-        fidelity=landscape.fidelity and fidelity(landscape, coordinates, alpha=alpha, progress=progress),
+        fidelity=fidelity(landscape, coordinates, alpha=alpha, progress=progress)
+        if landscape.fidelity
+        else None,
         notes=tuple(_notes(landscape, found, coordinates)),
         landscape=landscape,
     )

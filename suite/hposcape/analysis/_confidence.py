@@ -196,9 +196,8 @@ def _student(landscape: Landscape) -> Reach:
 def _empirical_bayes(landscape: Landscape) -> tuple[Floats, Reach]:
     assert landscape.samples is not None
     noise = Noise(landscape.samples.reshape(landscape.size, -1), paired=landscape.paired)
-    centre, scale, kind, censored = (
-        array.reshape(landscape.shape) for array in (noise.centre, noise.scale, noise.kind, noise.censored)
-    )
+    centre, scale = noise.centre.reshape(landscape.shape), noise.scale.reshape(landscape.shape)
+    kind, censored = noise.kind.reshape(landscape.shape), noise.censored.reshape(landscape.shape)
 
     def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
         half = scale[where] * noise.quantiles(tail)[kind[where]]

@@ -78,7 +78,7 @@ class Hull:
             np.full(upper.size, np.inf) if floor is None else floor.flatten(),
             np.full(upper.size, -np.inf) if enough is None else enough.flatten(),
             self._shape,
-            strides(self._shape),
+            strides(upper.shape),
             np.cumsum(self._shape) - self._shape,
             4 * (abs(least) + abs(most)) or 1.0,
             first,

@@ -18,7 +18,7 @@ import numpy as np
 from hposcape.analysis._face_tree import Tree, build, lowest
 from hposcape.analysis._threads import DONE, STOP
 from hposcape.scenarios.support import Floats, Ints
-from hposcape.scenarios.support.compiled import inlined, kernel
+from hposcape.scenarios.support.compiled import inlined, int64, kernel
 
 _CANCELLED = 1e-11  # a difference this much smaller than its terms is zero
 _TOLERANCE = 4e-15  # of the values in the basis: a point this far under the plane is on it
@@ -174,7 +174,7 @@ def _solve(
         under = -max(slack, tolerance * size)
         entering = _lowest_recent(state, k, under) if tree.link[0] >= 0 else -1
         if entering < 0:
-            entering = lowest(tree, np.int64(0), k, state.plane, state.centre, under)[1]
+            entering = lowest(tree, int64(0), k, state.plane, state.centre, under)[1]
             if entering >= 0 and tree.link[0] >= 0:
                 _remember(state, k, tree.places, entering, problem.upper[entering])
         if entering < 0:
@@ -211,7 +211,7 @@ def _clear_around(floor: Floats, tree: Tree, state: Simplex, k: int, cell: int, 
 @kernel
 def _open_face(problem: Problem, tree: Tree, state: Simplex, cell: int, cells: int) -> int:
     """Load the face that `cell` is inside, on which `cells` are to be solved, and return its k."""
-    k, origin = np.int64(0), cell
+    k, origin = int64(0), cell
     for axis in range(len(problem.shape)):
         stride, length, first = problem.strides[axis], problem.shape[axis], problem.firsts[axis]
         level = int(np.uint32(cell) // np.uint32(stride) % np.uint32(length))

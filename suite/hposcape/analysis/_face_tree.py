@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hposcape.scenarios.support import Floats, Ints
-from hposcape.scenarios.support.compiled import inlined, kernel
+from hposcape.scenarios.support.compiled import inlined, int64, kernel
 
 _ROW = 48  # a box is scanned in rows of at least this many points, which the compiler vectorizes
 
@@ -72,7 +72,7 @@ def _scan(tree: Tree, leaf: int, k: int, plane: Floats, centre: Floats, best: fl
             for i in range(width):
                 gap = tree.values[at + i] - table[i]
                 if gap < limit:
-                    limit, found = gap, np.int64(at + i)
+                    limit, found = gap, int64(at + i)
             best = limit - base
         at += width
     return best, found
@@ -149,7 +149,7 @@ def build(
     tree: Tree, k: int, upper: Floats, origin: int, strides: Ints, leaf_size: int, corner: Floats
 ) -> None:
     """Split the face, whose levels are in node 0 and whose first cell is `origin`, along its longest axes."""
-    node, count, filled = np.int64(0), 1, np.int64(0)
+    node, count, filled = int64(0), 1, int64(0)
     while node < count:
         size, longest = 1, 0
         for a in range(k):

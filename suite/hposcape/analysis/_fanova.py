@@ -133,7 +133,7 @@ def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
 
 
 def _by_order(shares: Floats) -> Floats:
-    return np.bincount(np.bitwise_count(np.arange(len(shares))), shares)[1:]
+    return np.bincount(np.bitwise_count(np.arange(len(shares))), shares)[1:].astype(float)
 
 
 def _main(names: list[str], shares: Floats) -> dict[str, float]:

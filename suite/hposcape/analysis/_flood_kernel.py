@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hposcape.scenarios.support import Floats, Ints
-from hposcape.scenarios.support.compiled import inlined, kernel
+from hposcape.scenarios.support.compiled import inlined, int64, kernel
 
 CELL = np.dtype(
     [("lower", "f8"), ("upper", "f8"), ("height", "f8"), ("rank", "i4"), ("source", "i4")], align=True
@@ -55,7 +55,7 @@ def _meet(moves: Moves, cell: int, seen: Ints, scanned: Ints, met: Ints, via: In
     for i in range(len(moves.steps)):  # no branch: which neighbours are new cannot be predicted
         other = np.uint64(cell + (moves.steps[i] & -(allowed >> i & 1)))
         met[np.uint64(count)] = other
-        count += ~seen[other >> np.uint64(6)] >> (np.int64(other) & 63) & 1
+        count += ~seen[other >> np.uint64(6)] >> (int64(other) & 63) & 1
     for i in range(len(moves.clique_strides)):  # the first visit to a categorical line settles all of it
         stride, length = moves.clique_strides[i], moves.clique_lengths[i]
         base = cell - cell // stride % length * stride
@@ -115,7 +115,7 @@ def flood(starts: Ints, cells: NDArray[Any], order: Ints, moves: Moves, lists: I
                 later = entered > level  # no branch on this: it cannot be predicted
                 front[np.uint64(width)] = met[i]
                 width, waiting = width + (not later), waiting + later
-                _mark(marks, groups, blocks, np.uint32(cell["rank"]), later)
+                _mark(marks, groups, blocks, int64(np.uint32(cell["rank"])), later)
         for i in range(count if len(starts) > 1 else 0):
             seen[met[i] >> 6] = 0
             if len(scanned):

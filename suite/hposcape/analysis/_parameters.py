@@ -40,7 +40,7 @@ def parameters(landscape: Landscape, tied: Bools) -> tuple[Parameter, ...]:
     for position in varying_axes(landscape):
         axis, level = landscape.axes[position], best[position]
         occurs = along(tied, position).any(axis=(0, 2))
-        line = landscape.loss[(*best[:position], slice(None), *best[position + 1 :])]
+        line = landscape.slice([axis.name], best).loss
         tied_levels = tuple(axis.levels[i] for i in np.flatnonzero(occurs))
         falls = not math.isclose(line[1 if level == 0 else -2], line[level], rel_tol=1e-12)
         edge = _open_end(axis, level) if falls else None

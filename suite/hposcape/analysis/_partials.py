@@ -62,7 +62,7 @@ class PartialsResult(Record):
 
         masks = np.flatnonzero(self.counts[:, 1])
         columns = {
-            "axes": [set_names(tuple(self.main), mask) for mask in masks],
+            "axes": [set_names(tuple(self.main), mask) for mask in masks.tolist()],
             "order": np.bitwise_count(masks).astype(int),
             "significant": self.counts[masks, 0],
             "tested": self.counts[masks, 1],
@@ -193,7 +193,7 @@ def _inner_axes(axes: list[Axis]) -> list[int]:
 
 def _corners(axes: list[Axis], chosen: tuple[int, ...]) -> tuple[Ints, Floats]:
     """Return the cells of each difference over the `chosen` axes, as (term, lane), and the terms' signs."""
-    cells, signs = np.zeros((1, 1), dtype=np.uint32), np.ones(1)
+    cells, signs = np.zeros((1, 1), dtype=np.int64), np.ones(1)
     for axis, differenced in zip(axes, chosen, strict=True):
         levels = np.arange(len(axis))[None]
         if differenced:

@@ -6,9 +6,13 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+int64 = cast(Callable[[Any], int], np.int64)
+"""In a kernel: a plain integer. A literal one would have the kernel that it is passed to compiled twice."""
 
 
 class _CompileNotice(event.Listener):

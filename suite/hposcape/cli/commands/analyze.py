@@ -1,7 +1,7 @@
 """`hposcape analyze`: every landscape method on a scenario or on a user's results."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,7 +43,7 @@ def command(
         check_writable(report, overwrite=force)
         if report.exists() and Path(source).exists() and report.samefile(source):
             raise scenarios.InputError(f"--report {report} is the source itself; choose another name.")
-    given = {
+    given: dict[str, Any] = {
         name: value
         for name, value in {"shape": shape, "noise": noise, "seed": seed}.items()
         if value is not None

@@ -60,7 +60,9 @@ def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = No
     )
     beyond = "neither" if cut == most else "min" if result.maximize else "max"
     ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.05, 1)), extend=beyond).ax.locator_params(nbins=5)
-    marks = [(piece.unimodality.pointwise.mask, {"marker": "x", "color": RED, "markeredgewidth": 1.8})]
+    marks: list[tuple[Any, dict[str, Any]]] = [
+        (piece.unimodality.pointwise.mask, {"marker": "x", "color": RED, "markeredgewidth": 1.8})
+    ]
     if piece.convexity is not None:
         marks.insert(
             0, (piece.convexity.pointwise.mask, {"marker": "o", "color": "white", "fillstyle": "none"})

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from hposcape import analysis, scenarios
@@ -77,12 +78,9 @@ def summarize(
 ) -> Summary:
     """Analyze every part of a reading, or one landscape. The options are those of `analysis.analyze`."""
     reading = source if isinstance(source, Reading) else scenarios.read(source)
-    landscapes = (part.landscape for part in reading.parts)
+    analyze = partial(analysis.analyze, coordinates=coordinates, alpha=alpha, progress=progress)
     return Summary(
-        reading,
-        tuple(
-            one and analysis.analyze(one, coordinates, alpha=alpha, progress=progress) for one in landscapes
-        ),
+        reading, tuple(analyze(part.landscape) if part.landscape else None for part in reading.parts)
     )
 
 

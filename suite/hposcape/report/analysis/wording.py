@@ -71,12 +71,12 @@ def _ties(result: Analysis) -> Answer:
     if result.unimodality.method == "none":
         return Answer("Ties", "Unknown without repeats.", _sentences(equal or "No other has the same value."))
     others = counted(ties.count - 1, "other configuration")
-    headline = f"{others} may be as good." if ties.count > 1 else "None: the best stands alone."
+    headline = f"{others} cannot be ruled out." if ties.count > 1 else "None: the best stands alone."
     overlap = ties.p_value is not None and (
         f"That allows for comparing all {result.measured:,}; cell by cell, the best's interval overlaps "
         f"{counted(ties.pointwise - 1, 'other')}."
     )
-    advice = "Among those, prefer the cheapest or simplest." if ties.count > 1 else ""
+    advice = "Repeat the leading ones, or take the cheapest of them." if ties.count > 1 else ""
     return Answer("Ties", headline, _sentences(overlap, equal), advice)
 
 
@@ -156,11 +156,11 @@ def _matters(result: Analysis) -> Answer:
     named = ", ".join(f"{show(name)} ({percent(shares.main[name])})" for name in leading[:4])
     inert = [parameter.name for parameter in result.parameters if parameter.inert]
     minor = [name for name in order if shares.total[name] < MINOR and name not in inert]
-    noise = shares.uncertainty and shares.uncertainty.noise
+    noise = shares.uncertainty.noise if shares.uncertainty else 0.0
     detail = _sentences(
         f"These are {'estimated ' * shares.estimated}shares of the variance",
         "of the ranks, since a few bad cells own that of the values." if shares.ranks else "of the values.",
-        bool(noise and noise > 0.05) and f"Noise makes up about {percent(noise)} of it.",
+        noise > 0.05 and f"Noise makes up about {percent(noise)} of it.",
     )
     advice = _sentences(
         bool(inert) and f"Changing {_names(inert)} does nothing at all.",
