@@ -154,6 +154,7 @@ def test_fidelity_follows_the_optimum():
         (lambda one: analysis.one_pass(one, "line"), "Did you mean 'lines'"),
         (lambda one: analysis.fanova(one).share("z"), "No axis"),
         (lambda one: analysis.certifying_path(one, (3,)), "index into the shape"),
+        (lambda one: analysis.analyze("fcnet/protein_structure"), "scenarios.load"),
         (analysis.fidelity, "no fidelity axis"),
     ],
 )

@@ -16,7 +16,7 @@ from hposcape.analysis._partials import PartialsResult, partials
 from hposcape.analysis._slices import SlicesResult, judge_slices
 from hposcape.analysis._smallest import SmallestIntervalResult, smallest_interval
 from hposcape.analysis._ties import Best, TiesResult, best, judge_ties
-from hposcape.scenarios import Landscape
+from hposcape.scenarios import InputError, Landscape
 from hposcape.scenarios.axis import COORDINATES
 from hposcape.scenarios.support import Progress, check_choice, evidence, silent
 
@@ -95,6 +95,11 @@ def analyze(
     >>> result.best.configuration, result.unimodality.rejected, result.convexity.rejected
     ({'x': 2}, False, False)
     """
+    if not isinstance(landscape, Landscape):
+        raise InputError(
+            f"landscape must be a Landscape, not a {type(landscape).__name__}. "
+            "Get one from scenarios.load(name) or scenarios.read(results).landscape."
+        )
     check_choice("coordinates", coordinates, COORDINATES)
     confidence = Confidence.of(landscape, alpha=alpha)
     found = find(landscape, confidence, coordinates, progress)

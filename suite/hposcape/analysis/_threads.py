@@ -29,6 +29,7 @@ def run_chunks(
         for chunk in chunks:
             work(chunk, signal)
         return
+    work(chunks[-1], np.array([1, 0]))  # stopped from the start: it compiles here, where Ctrl-C is heard
     with futures.ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
         running = [pool.submit(work, chunk, signal) for chunk in chunks]
         try:

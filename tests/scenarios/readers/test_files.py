@@ -162,3 +162,16 @@ def test_a_file_past_the_limit_is_refused(name, limit, frame, tmp_path, monkeypa
     monkeypatch.setattr(files, limit, 100)
     with pytest.raises(InputError, match="the limit is 100"):
         scenarios.read(tmp_path / name, **FLAGS)
+
+
+def test_a_dictionary_is_one_level_in_json_too(tmp_path):
+    levels = [(weights, depth) for weights in (None, {"a": 1, "b": 2}) for depth in (1, 2)]
+    frame = pd.DataFrame(levels, columns=["param_class_weight", "param_depth"]).assign(
+        mean_test_score=range(4)
+    )
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    frame.to_csv(tmp_path / "a.csv")
+    assert (
+        scenarios.read(tmp_path / "a.jsonl").landscape.axes
+        == scenarios.read(tmp_path / "a.csv").landscape.axes
+    )

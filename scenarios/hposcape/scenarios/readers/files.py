@@ -104,8 +104,14 @@ def _read_json(text: str) -> pd.DataFrame:
 def frame_of(data: Any) -> pd.DataFrame:
     """Return a list of records, or a mapping of columns such as ``cv_results_``, as a frame."""
     if isinstance(data, list) and all(isinstance(record, dict) for record in data):
-        return pd.json_normalize(data)
+        return pd.json_normalize([dict(map(_whole_level, record.items())) for record in data])
     try:
         return pd.DataFrame(dict(data))
     except (TypeError, ValueError) as error:
         raise InputError(f"Expected one record for each run, or columns of equal length: {error}.") from error
+
+
+def _whole_level(item: tuple[Any, Any]) -> tuple[Any, Any]:
+    """Keep a level such as scikit-learn's ``class_weight={0: 1, 1: 2}`` from being spread over columns."""
+    key, value = item
+    return (key, str(value)) if isinstance(value, dict) and str(key).lower().startswith("param_") else item

@@ -90,7 +90,7 @@ def _missed(verdict: Verdict, what: str) -> str:
 
 def _passing(share: float | None, shape: str) -> str:
     if not share:
-        return f"The values as they are look {shape}."
+        return f"As they are, the values pass as {shape}."
     if share >= 1:
         return f"No error under 100% of the values would make them {shape}."
     return f"The values would pass as {shape} with an error of ±{100 * share:.3g}%."
