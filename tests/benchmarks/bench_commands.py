@@ -9,11 +9,12 @@ from .common import cpu_time
 
 timer = cpu_time
 
+TABLE = "search.csv --params x --metric loss --repeat fold --minimize"
 COMMANDS = {
     "help": "--help",
     "list": "list",
-    "analyze": "analyze search.csv",
-    "import": "import search.csv --out search.h5",
+    "analyze": f"analyze {TABLE}",
+    "import": f"import {TABLE} --out search.h5",
     "collect": "collect mine:loss --grid grid.toml --out mine.h5 --jobs 1",
     "validate": "validate mine:never --null convex --family flat --noise gaussian --shape 5 --trials 1",
     "compare": "compare function/branin --optimizers random,local --budget 5 --seeds 2 --jobs 1",

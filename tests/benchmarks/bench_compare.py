@@ -4,12 +4,16 @@ import numpy as np
 
 from hposcape import scenarios
 
+from .common import cpu_time
+
 try:
     from hposcape.experiments import compare, run_optimizer
     from hposcape.experiments.lookup import Lookup
     from hposcape.experiments.problems import as_problem
 except ImportError:
     compare = None
+
+timer = cpu_time
 
 PROTEIN = "fcnet/protein_structure"
 

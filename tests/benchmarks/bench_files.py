@@ -51,7 +51,8 @@ class Table:
         frame.to_json("search.jsonl", orient="records", lines=True)
 
     def setup(self, suffix):
-        self.read = functools.partial(scenarios.read, f"search.{suffix}", metric="loss", repeat="fold")
+        options = {"params": "a,b,c", "metric": "loss", "repeat": "fold", "maximize": False}
+        self.read = functools.partial(scenarios.read, f"search.{suffix}", **options)
         self.reading = self.read()
 
     def time_read(self, suffix):

@@ -20,8 +20,8 @@ def reproduction_text(result: Reproduction) -> str:
         lines.append(f"Absent: {', '.join(result.absent)}. --fetch downloads them.")
     if result.compared:
         lines.append(
-            f"{result.agreeing} of the {result.compared} figures from the paper's own data agree to the last "
-            "printed digit; * marks the others."
+            f"{result.agreeing} of the {result.compared} figures from the paper's own data agree, within one "
+            "unit of the last printed digit; * marks the others."
         )
     if any(map(_from_other_data, result.figures)):
         lines.append("ours~ marks a row from other data than the paper's, which need not agree.")
