@@ -1,28 +1,35 @@
-"""The analysis as text and as a page. The page grows with the axes, so the large grid has 11."""
+"""The analysis as text and as a page. Both grow with the axes, of which the large input has 9."""
 
 import functools
-import pickle
 from pathlib import Path
 
+import cloudpickle
+
+from hposcape import scenarios
 from hposcape.report.analysis import summarize
 
-from .common import SHAPES, cpu_time, measured_grid
+from .common import cpu_time, measured_grid
 
 timer = cpu_time
+
+SOURCES = {
+    "small": lambda: measured_grid("small"),
+    "large": lambda: scenarios.load("fcnet/protein_structure"),
+}
 
 
 @functools.cache
 def _summary(size):
-    return pickle.loads(Path(f"{size}.pickle").read_bytes())
+    return cloudpickle.loads(Path(f"{size}.pickle").read_bytes())
 
 
 class Report:
-    params = (list(SHAPES),)
+    params = (list(SOURCES),)
     param_names = ("size",)
 
     def setup_cache(self):
-        for size in SHAPES:
-            Path(f"{size}.pickle").write_bytes(pickle.dumps(summarize(measured_grid(size))))
+        for size, source in SOURCES.items():
+            Path(f"{size}.pickle").write_bytes(cloudpickle.dumps(summarize(source())))
 
     def setup(self, size):
         self.summary = _summary(size)
