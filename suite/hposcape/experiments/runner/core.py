@@ -56,7 +56,7 @@ class Execution:
         if self.scheduler and self.jobs:
             raise InputError("Give jobs or scheduler, not both: a cluster has its own number of workers.")
         if self.scheduler and find_spec("distributed") is None:
-            raise InputError("A scheduler needs Dask: pip install 'hposcape[dask]'")
+            raise InputError('A scheduler needs Dask. In the checkout: pip install ".[dask]"')
 
 
 class Runner:
