@@ -24,11 +24,12 @@ def plot_regret(
     """Draw geometric mean regret against the budget, with 95% bootstrap bands, on all scenarios or on one."""
     ax = axes_for(ax, 7.0, 4.2)
     scores = _scores(result, scenario)
+    shade = min(0.15, 1 / len(scores))
     for place, score in enumerate(scores.values()):
         estimate, low, high = score.visited_curve if visited else score.curve
         style = _style(place)
         ax.plot(result.steps, estimate, drawstyle="steps-post", **style)
-        ax.fill_between(result.steps, low, high, step="post", color=style["color"], alpha=0.13, linewidth=0)
+        ax.fill_between(result.steps, low, high, step="post", color=style["color"], alpha=shade, linewidth=0)
     if any(score.final_regret >= 0 for score in scores.values()):
         ax.set_yscale("log")
     ax.set_ylabel("regret of the best visited" if visited else "regret of the recommendation")
