@@ -128,13 +128,23 @@ def test_the_fit_ends_where_scipy_can_gain_little(case):
     assert value == likelihood(theta)[0] < polished.fun + 1
 
 
-def test_the_noise_is_recovered_from_more_points_than_are_fitted():
+def test_the_noise_is_recovered():
     rng = np.random.default_rng(0)
     x = rng.random((400, 1))
     model = GaussianProcess(Kernel(0, np.array([False])), flat(3))
     process = model.fit(x, 50 + 10 * np.sin(6 * x[:, 0]) + 2 * rng.standard_normal(400))
     assert process.scale * math.sqrt(process.noise) == pytest.approx(2, rel=0.15)
     assert process.predict(np.array([[0.25]]))[0] == pytest.approx(50 + 10 * math.sin(1.5), abs=1)
+
+
+def test_a_long_run_keeps_its_best_and_its_newest_observations():
+    x = np.random.default_rng(0).random((3010, 1))
+    model, targets = GaussianProcess(Kernel(0, np.array([False])), flat(3)), np.sin(6 * x[:, 0])
+    model.fit(x[:3000], targets[:3000])
+    process = model.fit(x, targets)
+    assert len(set(model.rows)) == len(process.alpha) == 410
+    assert {targets[:3000].argmin(), 3009} <= set(model.rows)
+    np.testing.assert_allclose(process.predict(x)[0], targets, atol=0.01)
 
 
 def test_a_singular_matrix_gets_more_noise():

@@ -69,9 +69,10 @@ class ProcessSurrogate:
         self._process = GaussianProcess(form, _hyperprior(config, space))
 
     def fit(self, points: Floats, targets: Floats) -> Floats:
-        self._targets = targets
         process = self._posterior = self._process.fit(self._filled(points), targets)
-        return targets - process.scale * process.noise * process.alpha
+        self._targets, means = targets[self._process.rows], targets.copy()
+        means[self._process.rows] -= process.scale * process.noise * process.alpha
+        return means
 
     def believe(self, points: Floats, targets: Floats) -> None:
         process, self._targets = self._posterior, np.concatenate([self._targets, targets])

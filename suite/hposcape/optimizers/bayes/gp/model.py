@@ -10,7 +10,7 @@ from hposcape.optimizers.bayes.gp.covariance import Kernel
 from hposcape.optimizers.bayes.gp.likelihood import Likelihood
 from hposcape.optimizers.bayes.gp.posterior import Posterior
 from hposcape.optimizers.bayes.gp.priors import penalize
-from hposcape.scenarios.support import Floats
+from hposcape.scenarios.support import Floats, Ints
 
 AMPLITUDE_BOUNDS = (math.exp(-10), math.exp(8))
 NOISE_BOUNDS = (math.exp(-25), math.exp(2))
@@ -19,8 +19,8 @@ _REFIT_GROWTH = 1.08
 """Theta is fitted again when the observations have grown by this factor."""
 _RESTART_GROWTH = 1.4
 """After this growth it is also fitted from a cold start, as a warm one can be stuck where the slope is 0."""
-_MOST_FITTED = 300
-"""Theta is fitted to at most this many observations, spread evenly over the run."""
+_MOST_ROWS = 400
+"""A refit keeps at most this many observations, which bounds the time and memory of a step."""
 _MOST_STEPS = 40
 
 
@@ -45,13 +45,17 @@ def fit_theta(likelihood: Likelihood, known: Hyperprior, start: Floats) -> tuple
 
 
 class GaussianProcess:
-    """A process for observations that only grow in number, though all their targets may change."""
+    """A process for observations that only grow in number, though all their targets may change.
+
+    `rows` are the observations that the latest posterior is conditioned on.
+    """
 
     def __init__(self, form: Kernel, known: Hyperprior) -> None:
         self._form, self._known = form, known
         self.theta = known.start
-        self._fitted_at = self._restarted_at = 0
-        self._posterior: Posterior | None = None
+        self.rows: Ints = np.arange(0)
+        self._seen = self._restarted_at = 0
+        self._refit_at = 0.0
 
     def fit(self, x: Floats, targets: Floats) -> Posterior:
         """Return the posterior. `x` begins with the last call's points; `targets` are not all equal."""
@@ -59,19 +63,30 @@ class GaussianProcess:
         y = targets - offset
         scale = math.sqrt(y.dot(y) / len(y))
         y /= scale
-        if self._posterior is None or len(y) >= _REFIT_GROWTH * self._fitted_at:
+        if len(y) >= self._refit_at:
             self._refit(x, y)
-            self._posterior = Posterior.factorize(self._form, self.theta, x)
-        for point in x[self._posterior.columns.shape[1] :]:
-            self._posterior = self._posterior.extended(point)
-        return self._posterior.fitted(y, offset, scale)
+        else:
+            self.rows = np.concatenate([self.rows, np.arange(self._seen, len(y))])
+            for point in x[self._seen :]:
+                self._posterior: Posterior = self._posterior.extended(point)
+        self._seen = len(y)
+        return self._posterior.fitted(y[self.rows], offset, scale)
 
     def _refit(self, x: Floats, y: Floats) -> None:
-        n = self._fitted_at = len(y)
-        rows = np.arange(min(n, _MOST_FITTED)) * n // min(n, _MOST_FITTED)
+        n, rows = len(y), _representatives(y)
         likelihood = Likelihood(self._form, x[rows], y[rows])
         fits = [fit_theta(likelihood, self._known, self.theta)] if self._restarted_at else []
         if n >= _RESTART_GROWTH * self._restarted_at or fits[0][0] == math.inf:
             fits.append(fit_theta(likelihood, self._known, self._known.start))
             self._restarted_at = n
-        self.theta = min(fits, key=lambda fit: fit[0])[1]
+        self.theta, self.rows = min(fits, key=lambda fit: fit[0])[1], rows
+        self._posterior = Posterior.factorize(self._form, self.theta, x[rows])
+        self._refit_at = n - len(rows) + _REFIT_GROWTH * len(rows)
+
+
+def _representatives(y: Floats) -> Ints:
+    """Return all rows, or past `_MOST_ROWS`, the best for one half and an even spread for the other."""
+    if len(y) <= _MOST_ROWS:
+        return np.arange(len(y))
+    ranked, half = y.argsort(), _MOST_ROWS // 2
+    return np.concatenate([ranked[:half], ranked[np.linspace(half, len(y) - 1, half).astype(int)]])
