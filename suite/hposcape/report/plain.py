@@ -17,5 +17,8 @@ def aligned(table: Sequence[Sequence[str]], labels: int = 1) -> str:
     """Return rows of cells, with the first `labels` columns flush left and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     pads = [str.ljust] * labels + [str.rjust] * (len(widths) - labels)
-    lines = ("  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)) for row in table)
+    lines = (
+        "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True))
+        for row in table
+    )
     return "\n".join(line.rstrip() for line in lines)
