@@ -1,6 +1,6 @@
 """Measure `auto` beside its peers, and without each of its parts: the tables of docs/auto.md.
 
-    python scripts/auto_targets.py FOLDER held-out|synthetic|ablation [--seeds N] [--peers A,B]
+    python scripts/auto_targets.py FOLDER held-out|synthetic|ablation [--seeds N] [--peers A,B=SEEDS]
 
 The runs stay in FOLDER, so the command resumes. The peers need the extras optuna-gp and smac.
 The split below was fixed before the first experiment. Nothing is developed on a held-out task.
@@ -77,11 +77,10 @@ def print_speed_ups(ours: dict[str, Runs], peers: dict[str, dict[str, Runs]], ki
     print_table([*rows, ["median", "", "", "", "", median, ""]])
 
 
-def held_out(folder: Path, peers: list[str], seeds: int) -> None:
+def held_out(folder: Path, peers: dict[str, int], seeds: int) -> None:
     """Print the speed-ups on the held-out tables, and each optimizer's CPU time."""
-    results = {
-        name: measure(folder, name, dict.fromkeys(HELD_OUT, 100), range(seeds)) for name in [*peers, "auto"]
-    }
+    budgets, counts = dict.fromkeys(HELD_OUT, 100), {**peers, "auto": seeds}
+    results = {name: measure(folder, name, budgets, range(count)) for name, count in counts.items()}
     for kind in ("visited", "recommended"):
         print_speed_ups(results["auto"], {name: results[name] for name in peers}, kind)
     seconds = [f"{np.mean([each.seconds for each in runs.values()]):.3g}" for runs in results.values()]
@@ -103,11 +102,12 @@ def difference(one: Floats, other: Floats) -> str:
     )
 
 
-def synthetic(folder: Path, peers: list[str], seeds: int) -> None:
-    """Print the anytime log10 regret beside the first peer's."""
-    rows = [["problems", "`auto`", f"`{peers[0]}`", "difference (95%)", "problems where `auto` is behind"]]
+def synthetic(folder: Path, peers: dict[str, int], seeds: int) -> None:
+    """Print the anytime log10 regret beside the first peer's, on the seeds that it has."""
+    first, seeds = next(iter(peers.items()))
+    rows = [["problems", "`auto`", f"`{first}`", "difference (95%)", "problems where `auto` is behind"]]
     for label, budgets in SYNTHETIC.items():
-        peer, ours = (anytime(measure(folder, name, budgets, range(seeds))) for name in (peers[0], "auto"))
+        peer, ours = (anytime(measure(folder, name, budgets, range(seeds))) for name in (first, "auto"))
         behind = [
             f"{name.split('/')[1]} {difference(mine[None], theirs[None])}"
             for name, mine, theirs in zip(budgets, ours, peer, strict=True)
@@ -119,7 +119,7 @@ def synthetic(folder: Path, peers: list[str], seeds: int) -> None:
     print_table(rows)
 
 
-def ablation(folder: Path, peers: list[str], seeds: int) -> None:
+def ablation(folder: Path, peers: dict[str, int], seeds: int) -> None:
     """Print what each part's removal adds to the log10 regret of evaluations 25 to 50, in development."""
 
     def without(options: list[str]) -> Floats:
@@ -141,7 +141,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--peers", default="optuna:gp,optuna:tpe,smac:rf")
     given = parser.parse_args()
-    tables[given.table](given.folder, given.peers.split(","), given.seeds)
+    named = (peer.partition("=") for peer in given.peers.split(","))
+    peers = {name: int(count or given.seeds) for name, _, count in named}
+    tables[given.table](given.folder, peers, given.seeds)
 
 
 if __name__ == "__main__":
