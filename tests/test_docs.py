@@ -21,12 +21,13 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     namespace = {"__name__": "example"}
     try:
-        for language, code in blocks:
+        for number, (language, code) in enumerate(blocks):
             if named := re.match(r"# ([\w/]+\.(?:py|toml))\n", code):
                 (tmp_path / named[1]).parent.mkdir(exist_ok=True)
                 (tmp_path / named[1]).write_text(code, encoding="utf-8")
             elif language == "python":
-                exec(compile(code, str(page), "exec"), namespace)
+                (script := tmp_path / f"example_{number}.py").write_text(code, encoding="utf-8")
+                exec(compile(code, script, "exec"), namespace)
     finally:
         for module in tmp_path.glob("*.py"):
             sys.modules.pop(module.stem, None)

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -87,6 +88,14 @@ def test_each_method_gives_its_own_part():
         "slices",
     ):
         assert getattr(analysis, name)(landscape).to_dict() == whole[name]
+
+
+@pytest.mark.parametrize("interval", ["student", "wald:100", "relative:0.1"])
+def test_a_result_can_come_back_from_another_process(interval):
+    result = analysis.analyze(Landscape.from_samples([X, Y], RNG.random((3, 4, 3)), interval=interval))
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_dict() == result.to_dict()
+    np.testing.assert_equal(copy.ties.p_values, result.ties.p_values)
 
 
 def test_values_are_in_the_users_sign():

@@ -4,21 +4,18 @@ import dataclasses
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import special
 
 from hposcape.analysis._grid import ROUNDING, finite_range
 from hposcape.analysis._noise import Noise
+from hposcape.analysis._reach import Reach, Where, binomial, learnt, stretched, student
 from hposcape.scenarios import InputError, Landscape
-from hposcape.scenarios.intervals import moments
 from hposcape.scenarios.support import Floats, Record, check_choice
 
 METHODS = ("calibrated", "bonferroni", "pointwise")
 SMALLEST_P = 1e-4
-Where = tuple[int | slice, ...]
-Reach = Callable[[float, Where], tuple[Floats, Floats]]
-"""Given a one-sided error rate for each cell: how far its bounds lie under and over its centre."""
 
 
 @dataclass(frozen=True)
@@ -67,17 +64,19 @@ class Confidence:
             raise InputError(f"alpha must lie between {SMALLEST_P} and 1; got {alpha}.")
         interval, centre = landscape.interval, landscape.loss
         if interval.method == "none":
-            method, reach = "none", _widened(landscape, None)
+            method, reach = "none", partial(stretched, landscape, None)
         elif method == "pointwise" or interval.level is None:
-            method, reach = "pointwise" if interval.level else "given", _widened(landscape, None)
+            method, reach = "pointwise" if interval.level else "given", partial(stretched, landscape, None)
         elif interval.method == "given":
-            method, reach = "bonferroni", _widened(landscape, interval.level)
+            method, reach = "bonferroni", partial(stretched, landscape, interval.level)
         elif interval.method == "wald":
-            method, reach = "bonferroni", _binomial(landscape)
+            method, reach = "bonferroni", partial(binomial, landscape)
         elif method == "bonferroni":
-            reach = _student(landscape)
+            reach = partial(student, landscape)
         else:
-            centre, reach = _empirical_bayes(landscape)
+            assert landscape.samples is not None
+            noise = Noise(landscape.samples.reshape(landscape.size, -1), paired=landscape.paired)
+            centre, reach = noise.centre.reshape(landscape.shape), partial(learnt, noise, landscape.shape)
         return cls(method, alpha, int(landscape.measured.sum()), centre, reach)
 
     @property
@@ -149,58 +148,3 @@ def least_rejecting(rejects: Callable[[float], bool], alpha: float) -> float:
         middle = math.sqrt(low * high)
         low, high = (low, middle) if rejects(middle) else (middle, high)
     return high
-
-
-def _widened(landscape: Landscape, level: float | None) -> Reach:
-    """The landscape's own bounds; those that have a `level` are stretched as normal intervals."""
-
-    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
-        factor = 1.0 if level is None else special.ndtri(tail) / special.ndtri((1 - level) / 2)
-        loss, lower, upper = landscape.loss[where], landscape.lower[where], landscape.upper[where]
-        with np.errstate(invalid="ignore"):
-            below, above = factor * (loss - lower), factor * (upper - loss)
-        return np.where(loss == lower, 0.0, below), np.where(loss == upper, 0.0, above)
-
-    return reach
-
-
-def _binomial(landscape: Landscape) -> Reach:
-    """Clopper-Pearson bounds. Wald's are too narrow this far out, and have no width at 0 and 1."""
-    trials = landscape.interval.parameter or 1.0
-
-    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
-        loss = landscape.loss[where]
-        shares, which = np.unique(np.where(np.isfinite(loss), np.abs(loss), 0.5), return_inverse=True)
-        down, up = (
-            np.nan_to_num(p - special.betaincinv(p * trials, (1 - p) * trials + 1, tail))[which]
-            for p in (shares, 1 - shares)
-        )
-        negated = np.signbit(loss)
-        return np.where(negated, up, down), np.where(negated, down, up)
-
-    return reach
-
-
-def _student(landscape: Landscape) -> Reach:
-    assert landscape.samples is not None
-    count, _, variance = moments(landscape.samples)
-    error = np.sqrt(variance / np.maximum(count, 1))
-
-    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
-        half = -special.stdtrit(np.arange(landscape.repeats + 1) - 1, tail)[count[where]] * error[where]
-        return (np.where(np.isnan(half), np.inf, half),) * 2
-
-    return reach
-
-
-def _empirical_bayes(landscape: Landscape) -> tuple[Floats, Reach]:
-    assert landscape.samples is not None
-    noise = Noise(landscape.samples.reshape(landscape.size, -1), paired=landscape.paired)
-    centre, scale = noise.centre.reshape(landscape.shape), noise.scale.reshape(landscape.shape)
-    kind, censored = noise.kind.reshape(landscape.shape), noise.censored.reshape(landscape.shape)
-
-    def reach(tail: float, where: Where) -> tuple[Floats, Floats]:
-        half = scale[where] * noise.quantiles(tail)[kind[where]]
-        return np.where(censored[where], np.inf, half), half
-
-    return centre, reach

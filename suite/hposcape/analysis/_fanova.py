@@ -115,13 +115,12 @@ class FanovaResult(Record):
 def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
     """Divide the variance of the loss, or of its `ranks`, among all sets of axes.
 
-        Examples
-        --------
-        >>> from hposcape.analysis._ranks import average_ranks
-    from hposcape.scenarios import Axis
-        >>> xor = Landscape.from_samples([Axis("a", [0, 1]), Axis("b", [0, 1])], [[0, 1], [1, 0]])
-        >>> round(fanova(xor).share("a", "b"), 9)
-        1.0
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> xor = Landscape.from_samples([Axis("a", [0, 1]), Axis("b", [0, 1])], [[0, 1], [1, 0]])
+    >>> round(fanova(xor).share("a", "b"), 9)
+    1.0
     """
     shares = _shares(_values(landscape.loss, ranks))
     names = [landscape.names[axis] for axis in varying_axes(landscape)]

@@ -26,13 +26,12 @@ class FdcResult(Record):
 def fdc(landscape: Landscape) -> FdcResult:
     """Correlate the measured losses with their distance, in moves, from the nearest best cell.
 
-        Examples
-        --------
-        >>> from hposcape.analysis._ranks import average_ranks
-    from hposcape.scenarios import Axis
-        >>> result = fdc(Landscape.from_samples([Axis("x", range(4))], [0, 1, 2, 100]))
-        >>> round(result.pearson, 3), round(result.spearman, 3)
-        (0.785, 1.0)
+    Examples
+    --------
+    >>> from hposcape.scenarios import Axis
+    >>> result = fdc(Landscape.from_samples([Axis("x", range(4))], [0, 1, 2, 100]))
+    >>> round(result.pearson, 3), round(result.spearman, 3)
+    (0.785, 1.0)
     """
     distance = np.where(equal_to_best(landscape), np.int32(0), np.int32(landscape.size))
     for position, axis in enumerate(landscape.axes):

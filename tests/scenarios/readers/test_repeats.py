@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hposcape import scenarios
@@ -17,7 +17,9 @@ from hposcape.scenarios.readers.reading import Cause
 def test_cells_hold_what_a_plain_grouping_gives_in_any_row_order(rows, random):
     frame = pd.DataFrame(rows, columns=["x", "kind", "loss"]).astype({"loss": float})
     flags = {"params": "x,kind", "metric": "loss", "maximize": True, "coverage": 0, "keep_copies": True}
-    landscape = scenarios.read(frame, keep_constant=True, **flags).landscape
+    reading = scenarios.read(frame, keep_constant=True, **flags)
+    assume(len(reading.parts) == 1)  # the rows may happen to form two complete grids
+    landscape = reading.landscape
     shuffled = frame.sample(frac=1, random_state=random.getrandbits(30))
     other = scenarios.read(shuffled, keep_constant=True, **flags).landscape
     assert np.array_equal(landscape.samples, other.samples, equal_nan=True)

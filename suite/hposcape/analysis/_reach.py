@@ -1,0 +1,51 @@
+"""How far each cell's bounds reach at a given error rate, for each kind of interval."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from hposcape.analysis._noise import Noise
+from hposcape.scenarios import Landscape
+from hposcape.scenarios.intervals import moments
+from hposcape.scenarios.support import Floats
+
+Where = tuple[int | slice, ...]
+Reach = Callable[[float, Where], tuple[Floats, Floats]]
+"""Given each cell's one-sided error rate and a part of the grid: the margins under and over the centres."""
+
+
+def stretched(landscape: Landscape, level: float | None, tail: float, where: Where) -> tuple[Floats, Floats]:
+    """The landscape's own bounds; those that have a `level` are stretched as normal intervals."""
+    factor = 1.0 if level is None else special.ndtri(tail) / special.ndtri((1 - level) / 2)
+    loss, lower, upper = landscape.loss[where], landscape.lower[where], landscape.upper[where]
+    with np.errstate(invalid="ignore"):
+        below, above = factor * (loss - lower), factor * (upper - loss)
+    return np.where(loss == lower, 0.0, below), np.where(loss == upper, 0.0, above)
+
+
+def binomial(landscape: Landscape, tail: float, where: Where) -> tuple[Floats, Floats]:
+    """Clopper-Pearson bounds. Wald's are too narrow this far out, and have no width at 0 and 1."""
+    loss, trials = landscape.loss[where], landscape.interval.parameter or 1.0
+    shares, which = np.unique(np.where(np.isfinite(loss), np.abs(loss), 0.5), return_inverse=True)
+    down, up = (
+        np.nan_to_num(p - special.betaincinv(p * trials, (1 - p) * trials + 1, tail))[which]
+        for p in (shares, 1 - shares)
+    )
+    negated = np.signbit(loss)
+    return np.where(negated, up, down), np.where(negated, down, up)
+
+
+def student(landscape: Landscape, tail: float, where: Where) -> tuple[Floats, Floats]:
+    """Student's t, from each cell's own repeats alone."""
+    assert landscape.samples is not None
+    count, _, variance = moments(landscape.samples[where])
+    quantile = -special.stdtrit(np.arange(landscape.repeats + 1) - 1, tail)[count]
+    half = quantile * np.sqrt(variance / np.maximum(count, 1))
+    return (np.where(np.isnan(half), np.inf, half),) * 2
+
+
+def learnt(noise: Noise, shape: tuple[int, ...], tail: float, where: Where) -> tuple[Floats, Floats]:
+    """The bounds that the noise of all cells suggests."""
+    half = noise.scale.reshape(shape)[where] * noise.quantiles(tail)[noise.kind.reshape(shape)[where]]
+    return np.where(noise.censored.reshape(shape)[where], np.inf, half), half
