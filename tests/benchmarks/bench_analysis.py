@@ -37,7 +37,9 @@ def setup_cache():
     """Build the grids in a process of their own, so that this does not count as a method's memory."""
     for size in SHAPES:
         full = measured_grid(size)
-        both = Landscape.from_fidelities(Axis("epochs", [1, 9]), [measured_grid(size, seed=1), full])
+        # `fidelity` repeats the tests at each rung, so it gets at most 8 of the axes.
+        rungs = [grid.slice(full.names[:8]) for grid in (measured_grid(size, seed=1), full)]
+        both = Landscape.from_fidelities(Axis("epochs", [1, 9]), rungs)
         Path(f"{size}.pickle").write_bytes(pickle.dumps(full))
         Path(f"{size}-rungs.pickle").write_bytes(pickle.dumps(both))
 
