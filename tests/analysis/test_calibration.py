@@ -71,8 +71,8 @@ def test_the_p_value_is_where_the_verdict_turns(test):
     results = [test(line(samples + (np.arange(40) == 20)[:, None] * bump)) for bump in np.arange(0, 12, 0.25)]
     p_values = [result.p_value for result in results]
     assert p_values == sorted(p_values, reverse=True)
-    assert (p_values[0], p_values[-1]) == (1, 1e-4)
-    middle = next(i for i, p in enumerate(p_values) if 1e-3 < p < 0.5)
+    assert (p_values[0], p_values[-1]) == (1, 1e-3)
+    middle = next(i for i, p in enumerate(p_values) if 2e-3 < p < 0.5)
     landscape = line(samples + (np.arange(40) == 20)[:, None] * 0.25 * middle)
     assert test(landscape, alpha=1.01 * p_values[middle]).rejected
     assert not test(landscape, alpha=0.9 * p_values[middle]).rejected

@@ -15,7 +15,8 @@ from hposcape.scenarios import InputError, Landscape
 from hposcape.scenarios.support import Floats, Record, check_choice
 
 METHODS = ("calibrated", "bonferroni", "pointwise")
-SMALLEST_P = 1e-4
+SMALLEST_P = 1e-3
+"""Further out, the bounds rest on noise that was imagined and not on any that was seen."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Verdict(Record):
         ``"rejected"``, ``"not rejected"``, or ``"inconclusive"`` where the noise is unknown or hides even a
         barrier as high as the range of the losses.
     p_value
-        The least error rate at which the test rejects, to about 5%, and not under 0.0001. None where the
+        The least error rate at which the test rejects, to about 5%, and not under 0.001. None where the
         bounds are taken as certain.
     detectable
         The height of a barrier, among the better cells, that this data would show 9 times in 10.
@@ -60,7 +61,7 @@ class Confidence:
     def of(cls, landscape: Landscape, method: str = "calibrated", alpha: float = 0.05) -> "Confidence":
         """Choose the bounds that suit how the landscape's intervals were made."""
         check_choice("method", method, METHODS)
-        if not SMALLEST_P < alpha < 1:
+        if not SMALLEST_P <= alpha < 1:
             raise InputError(f"alpha must lie between {SMALLEST_P} and 1; got {alpha}.")
         interval, centre = landscape.interval, landscape.loss
         if interval.method == "none":
@@ -139,10 +140,10 @@ class Confidence:
 
 def least_rejecting(rejects: Callable[[float], bool], alpha: float) -> float:
     """Return the least error rate at which a test rejects. The bisection agrees with ``rejects(alpha)``."""
-    if rejects(SMALLEST_P):
-        return SMALLEST_P
     if not rejects(1.0):
         return 1.0
+    if rejects(SMALLEST_P):
+        return SMALLEST_P
     low, high = (SMALLEST_P, alpha) if rejects(alpha) else (alpha, 1.0)
     while high > 1.05 * low:
         middle = math.sqrt(low * high)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hposcape.analysis._confidence import Confidence, Verdict
+from hposcape.analysis._confidence import SMALLEST_P, Confidence, Verdict
 from hposcape.analysis._envelope import Hull
 from hposcape.analysis._grid import ROUNDING, finite_range
 from hposcape.analysis._sensitivity import is_sensitive
@@ -138,13 +138,18 @@ def judge_convexity(
     """Do `convexity` with bounds that are at hand."""
     test = _Test(landscape, confidence, coordinates, progress)
     counts = _counts(landscape, test.part, test.hull)
-    verdict = test.confidence.verdict(test.rejects)
+    verdict = test.confidence.verdict(test.narrow)
     best = landscape.configuration(landscape.best)
     fixed = {name: level for name, level in best.items() if name not in test.part.names}
     witness = test.witness(confidence.alpha) if verdict.rejected else None
     return ConvexityResult(
         **vars(verdict), pointwise=counts, coordinates=coordinates, fixed=fixed, witness=witness
     )
+
+
+def sample_of(part: Landscape) -> Bools:
+    """Return about a thousand cells, spread over the grid; all of a small one."""
+    return np.random.default_rng(0).random(part.shape) * part.size < 1000
 
 
 def _rounding_margin(loss: Floats) -> Floats:
@@ -168,22 +173,33 @@ class _Test:
         self._margin = _rounding_margin(self.part.loss)
         self._suspects = np.ones(self.part.shape, dtype=bool)
 
-    def _gaps(self, alpha: float, *, first: bool) -> tuple[Floats, Floats]:
+    def _gaps(self, alpha: float, *, first: bool, among: Bools | bool = True) -> tuple[Floats, Floats]:
         """Return by how much cells are over the envelope (0 if not known to be), and the upper bounds."""
         lower, upper = self.confidence.bounds(alpha)
-        floor = np.where(self._suspects, lower - self._margin, -np.inf)
+        floor = np.where(self._suspects & among, lower - self._margin, -np.inf)
         envelope = self.hull.envelope(upper, floor, floor, first=first)
         over = (envelope < floor) & np.isfinite(envelope)
         return np.subtract(floor, envelope, out=np.zeros(floor.shape), where=over), upper
 
     def rejects(self, alpha: float) -> bool:
-        over = self._gaps(alpha, first=alpha < 1)[0] > 0
-        if alpha == 1:
+        return bool(self._gaps(alpha, first=True)[0].any())
+
+    def narrow(self, alpha: float) -> bool:
+        """Do `rejects` for a bisection, which from here on asks for lower rates than any that rejected."""
+        if alpha in (1, SMALLEST_P) or not self.confidence.graded:
+            return self.rejects(alpha)
+        over = self._gaps(alpha, first=False)[0] > 0
+        if over.any():
             self._suspects = over
+        elif self._suspects.all():
+            self._suspects = self._gaps(1.0, first=False)[0] > 0
         return bool(over.any())
 
     def witness(self, alpha: float) -> Witness:
-        gaps, upper = self._gaps(alpha, first=False)
+        """Return the clearest proof in a sample of the cells, or if there is none, in all of them."""
+        gaps, upper = self._gaps(alpha, first=False, among=sample_of(self.part))
+        if not gaps.any():
+            gaps, upper = self._gaps(alpha, first=False)
         cell = int(np.argmax(gaps))
         others, weights = self.hull.mixture(upper, cell)
         gap = self.confidence.bounds(alpha)[0].flat[cell] - weights @ upper.flat[others]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hposcape.analysis._convexity import interior_floor, numeric_part
+from hposcape.analysis._convexity import interior_floor, numeric_part, sample_of
 from hposcape.analysis._envelope import Hull
 from hposcape.analysis._flood import barriers
 from hposcape.scenarios import Landscape
@@ -64,8 +64,7 @@ def _smallest_convex(part: Landscape, coordinates: str, progress: Progress) -> f
     loss = part.loss
     size = np.abs(np.where(np.isfinite(loss), loss, 0.0))
     share = 0.0
-    sample = np.arange(loss.size).reshape(loss.shape) % 101 == 0
-    for suspects in (sample, np.ones(loss.shape, dtype=bool)):
+    for suspects in (sample_of(part), np.ones(loss.shape, dtype=bool)):
         while share < 1:
             upper = np.where(part.measured, loss + share * size, np.inf)
             floor = np.where(suspects & part.measured, interior_floor(loss - share * size), -np.inf)
