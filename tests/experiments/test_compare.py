@@ -251,7 +251,7 @@ def test_dask_gives_the_same_results_when_a_worker_is_killed_midway():
 @pytest.fixture
 def stored(tmp_path):
     """A results folder of format version 1, made from these arguments."""
-    shutil.copytree(Path(__file__).with_name("results_v1"), tmp_path / "out")
+    shutil.copytree(Path(__file__).with_name("comparison-v1"), tmp_path / "out")
     settings = {"budget": 6, "seeds": 2, "verdicts": False, "jobs": 1, "out": tmp_path / "out"}
     return {"scenarios": bowl(), "optimizers": ["random", "evolution"], **settings}
 
