@@ -19,7 +19,7 @@ class _Runs:
 
 
 class Time(_Runs):
-    params = (["bo:gp-map", "bo:rf"], list(RUNS))
+    params = (["auto", "bo:gp-map", "bo:gp-ml", "bo:rf"], list(RUNS))
     param_names = ("optimizer", "run")
 
     def time_run(self, optimizer, run):
@@ -27,7 +27,7 @@ class Time(_Runs):
 
 
 class LongRun(_Runs):
-    params = (["bo:gp-map"],)
+    params = (["auto", "bo:gp-map", "bo:rf"],)
     param_names = ("optimizer",)
 
     def peakmem_run(self, optimizer):

@@ -18,7 +18,7 @@ COMMANDS = {
     "collect": "collect mine:loss --grid grid.toml --out mine.h5 --jobs 1",
     "validate": "validate mine:never --null convex --family flat --noise gaussian --shape 5 --trials 1",
     "compare": "compare function/branin --optimizers random,local --budget 5 --seeds 2 --jobs 1",
-    "meta": "meta --help",
+    "meta": "meta function/sin_* --optimizers evolution --budget 3 --runs 3 --seeds 2 --jobs 1",
     "reproduce": "reproduce fcnet/protein_structure --tables 9",
 }
 FILES = {

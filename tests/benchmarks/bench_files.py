@@ -63,3 +63,26 @@ class Table:
 
     def track_best(self, suffix):
         return self.reading.best.value
+
+
+class OptunaStudy:
+    """A study of 1,000 trials in memory."""
+
+    def setup(self):
+        try:
+            import optuna
+        except ImportError as error:
+            raise NotImplementedError from error
+        space = dict.fromkeys("abc", optuna.distributions.IntDistribution(0, 9))
+        self.study = optuna.create_study()
+        for levels in itertools.product(range(10), repeat=3):
+            params = dict(zip(space, levels, strict=True))
+            self.study.add_trial(
+                optuna.trial.create_trial(params=params, distributions=space, value=sum(levels))
+            )
+
+    def time_read(self):
+        scenarios.read(self.study)
+
+    def peakmem_read(self):
+        scenarios.read(self.study)
