@@ -171,3 +171,13 @@ def test_levels_keep_their_kind(tmp_path):
         Axis("a", [True, False], categorical=True),
         Axis("b", [None, "None", 1], categorical=True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("function", "interval"),
+    [(lambda lr, random_state=0: lr + random_state, "student"), (lambda lr: lr, "none")],
+)
+def test_a_grid_as_text_gets_the_scale_of_a_table_and_copies_are_no_repeats(function, interval):
+    result = collect(function, "repeats = 2\n[parameters]\nlr = [0.001, 0.01, 0.1]\n", jobs=1)
+    assert (result.landscape.axes[0].scale, result.landscape.interval.method) == ("log", interval)
+    assert ("noise is unknown" in repr(result)) == (interval == "none")

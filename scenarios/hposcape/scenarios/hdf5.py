@@ -110,7 +110,9 @@ def read_scenario(path: str | os.PathLike[str]) -> Landscape:
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot open {path}: {os.strerror(error.errno or 0)}.") from error
     except (OSError, KeyError, ValueError, TypeError, IndexError, RuntimeError, AttributeError) as error:
-        raise InputError(f"{path} is truncated, damaged or no HDF5 scenario file: {error}") from error
+        raise InputError(
+            f"{path} is truncated, damaged or no HDF5 scenario file (scenarios.read takes tables): {error}"
+        ) from error
 
 
 def _check_version(file: h5py.File) -> None:

@@ -38,7 +38,7 @@ _FLAGS: dict[str, tuple[type, str | None, str]] = {
     "log": (list, "A,B", "Put these parameters on the log scale."),
     "linear": (list, "A,B", "Put these parameters on the linear scale."),
     "categorical": (list, "A,B", "Treat these parameters as having no order."),
-    "empty": (list, "[A=]MEANING", "An empty parameter is the level none, is inactive, or is unfinished."),
+    "empty": (list, "[A=]MEANING", "An empty parameter is: none, inactive, unfinished, or as above."),
     "digits": (int, "N", "Compare levels at N significant digits; 17 keeps all apart."),
     "keep_constant": (bool, None, "Keep parameters with one level as axes."),
     "keep_copies": (bool, None, "Count identical rows as repeats."),

@@ -175,3 +175,28 @@ def test_a_dictionary_is_one_level_in_json_too(tmp_path):
         scenarios.read(tmp_path / "a.jsonl").landscape.axes
         == scenarios.read(tmp_path / "a.csv").landscape.axes
     )
+
+
+@pytest.mark.parametrize("merged", [["a"], ["a", "b"]])
+def test_merged_cells_are_asked_about_and_then_filled(merged, grid, tmp_path):
+    frame = grid(a=[1, 2, 3], b=[4, 5], c=[6, 7, 8])
+    frame.set_index(["a", "b", "c"][: len(merged) + 1]).to_excel(tmp_path / "a.xlsx")
+    flags = {"params": "a,b,c", "metric": "loss", "maximize": False}
+    with pytest.raises(InputError, match=r"'a' is empty in 15 of 18 rows.*--empty above"):
+        scenarios.read(tmp_path / "a.xlsx", **flags)
+    landscape = scenarios.read(tmp_path / "a.xlsx", empty="above", **flags).landscape
+    assert landscape.loss.ravel() == pytest.approx(frame.loss.to_numpy())
+
+
+def test_summary_columns_are_no_repeats():
+    frame = pd.DataFrame(
+        {"x": [1, 2], "fold1": [1, 3], "fold2": [2, 5], "fold_mean": [1.5, 4], "fold_std": 0.5}
+    )
+    assert scenarios.read(frame, params="x", metric="fold*", maximize=False).landscape.loss.tolist() == [
+        1.5,
+        4,
+    ]
+    with pytest.raises(InputError, match="summaries"):
+        scenarios.read(frame, params="x", metric="fold_mean,fold_std", maximize=False)
+    with pytest.raises(InputError, match="maximize=False"):
+        scenarios.read(frame, params="x", metric="fold*", minimize=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hposcape.scenarios.readers.branches import label_branches, split_branches
+from hposcape.scenarios.readers.dittos import fill_dittos
 from hposcape.scenarios.readers.factors import combine, count_of
 from hposcape.scenarios.readers.layouts import recognize
 from hposcape.scenarios.readers.objects import open_table
@@ -42,6 +43,7 @@ def _read(source: Any, options: Options, progress: Progress) -> Reading:
     progress("finding levels and repeats", 1, 3)
     layout = recognize(table, options)
     roles = assign_roles(table, layout, options)
+    fill_dittos(table, layout, roles, options)
     trials, account = read_trials(table, layout, roles, options)
     name, rows = table.name, len(table)
     del table  # its text is the bulk of the memory

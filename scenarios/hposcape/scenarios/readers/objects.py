@@ -32,7 +32,7 @@ def open_table(source: Any, options: Options) -> Table:
     if hasattr(source, "get_all_studies"):
         return _study_table(_load_study(source, options.study))
     raise InputError(
-        f"Cannot read a {kind}. Give a path, a DataFrame, a scikit-learn search that has been fitted, "
+        f"Cannot read this {kind}. Give a path, a DataFrame, a scikit-learn search that has been fitted, "
         "or an Optuna study or storage."
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 from hposcape.scenarios.intervals import Interval
 from hposcape.scenarios.support import InputError, check_choice
 
-EMPTY_MEANINGS = ("none", "inactive", "unfinished")
+EMPTY_MEANINGS = ("none", "inactive", "unfinished", "above")
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class Options:
         defaults = {field.name: field.default for field in dataclasses.fields(cls)}
         values: dict[str, Any] = {}
         for name, value in given.items():
+            if name == "minimize":  # the nearest name would be its opposite
+                raise InputError("To minimize, pass maximize=False.")
             check_choice("An option of read", name, defaults)
             if value is not None:
                 values[name] = _names(value) if defaults[name] == () else value

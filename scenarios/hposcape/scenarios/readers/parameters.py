@@ -108,7 +108,7 @@ def settle_empties(
         elif meaning is None:
             inactive = known or None in factor.levels or _conditional(factor, parents, trusted)
             meaning = "inactive" if inactive else "none"
-        if meaning == "unfinished":
+        if meaning in ("unfinished", "above"):  # with nothing above it
             lacking = lacking | factor.empty
         elif meaning == "none":
             settled[i] = factor.replace_levels([*factor.levels[:-1], None])

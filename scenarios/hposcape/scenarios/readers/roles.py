@@ -16,6 +16,7 @@ _SEED = re.compile(r"(.*[_./])?(seed|random_state)|(cv_)?fold(_?(id|idx|index))?
 _REPEAT = re.compile(
     r"(repeat|repetition|rep|replicate|run|trial|instance|resample)(_?(id|idx|index))?", re.IGNORECASE
 )
+_SUMMARY = re.compile(r"(.*[\W_])?(mean|avg|average|median|std|stdev|sd|sem|var|min|max)", re.IGNORECASE)
 _COSTS = ("seconds", "running time", "runtime", "_runtime", "train_time", "training_time", "fit_time")
 
 
@@ -115,7 +116,14 @@ def _metric(table: Table, layout: Layout, names: tuple[str, ...]) -> tuple[str, 
             raise InputError(
                 f"--metric: there is no {name!r}. The choices: {listed(list(layout.metrics), 40)}."
             )
-        columns += matches or [table.find("--metric", name)]
+        repeats = [column for column in matches if not _SUMMARY.fullmatch(column)]
+        columns += repeats or matches or [table.find("--metric", name)]
+    kinds = {found and found[2].lower() for found in map(_SUMMARY.fullmatch, columns)}
+    if len(kinds) > 1:
+        raise InputError(
+            f"--metric: several columns are repeats of one result, but {listed(columns)} mix in summaries. "
+            "Name the repeats alone, or the mean alone."
+        )
     owners = [name for name, own in known.values() if set(columns) <= set(own)]
     return owners[0] if owners else ",".join(table.get(name) or name for name in names), columns
 

@@ -109,7 +109,7 @@ class Table:
             if isinstance(level, tuple) or (isinstance(level, str) and _looks_numeric(level)):
                 raise InputError(
                     f"Column {column!r} must hold numbers, but data row {np.argmax(codes == position) + 1} "
-                    f"has {show(level)!r}. Correct that cell, or empty it if the run failed."
+                    f"has {show(level)!r}. Leave one number in it, or nothing if the run failed."
                 )
         return np.array([level if isinstance(level, int | float) else np.nan for level in levels], float)[
             codes

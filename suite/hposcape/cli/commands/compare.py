@@ -79,4 +79,4 @@ def command(
     if json:
         print_json(result)
     else:
-        print(result)
+        print(result, *([f"Wrote {report}"] if report else []), sep="\n\n")

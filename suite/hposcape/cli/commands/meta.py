@@ -71,4 +71,4 @@ def command(
     if as_json:
         print_json(study)
     else:
-        print(study)
+        print(study, *([f"Wrote {report}"] if report else []), sep="\n\n")

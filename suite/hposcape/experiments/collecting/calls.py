@@ -13,7 +13,7 @@ import numpy as np
 from hposcape.experiments.collecting.grid import Grid
 from hposcape.scenarios import InputError
 
-_REPEAT_NAMES = ("seed", "fold", "repeat")
+_REPEAT_NAMES = ("seed", "random_state", "random_seed", "fold", "repeat")
 _LAYOUT = (tokenize.COMMENT, tokenize.NL)
 
 

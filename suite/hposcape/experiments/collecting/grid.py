@@ -23,8 +23,8 @@ class Grid:
     repeats
         Evaluations of each cell.
     repeat
-        The argument that is given the repeat's number, from 0. By default it is ``seed``, ``fold`` or
-        ``repeat``, if the function has one.
+        The argument that is given the repeat's number, from 0. By default it is ``seed``, ``random_state``,
+        ``random_seed``, ``fold`` or ``repeat``, if the function has one.
     paired
         Whether repeat k is the same fold or seed in every cell.
     metric, maximize

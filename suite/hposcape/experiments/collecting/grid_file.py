@@ -1,5 +1,6 @@
 """The TOML form of a grid."""
 
+import math
 import os
 import tomllib
 from collections.abc import Collection
@@ -8,19 +9,21 @@ from typing import Any
 
 from hposcape.experiments.collecting.grid import Grid
 from hposcape.scenarios import Axis, InputError
+from hposcape.scenarios.readers.factors import choose_scale
 from hposcape.scenarios.support import check_choice
 
 _SETTINGS = ("metric", "maximize", "repeats", "repeat", "paired", "interval")
 
 
 def read_grid(path: str | os.PathLike[str]) -> Grid:
-    """Read a grid file. Every error names the file."""
+    """Read a grid file, or its text. Every error names the file."""
+    is_text = isinstance(path, str) and "\n" in path
     try:
-        return _grid(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+        return _grid(tomllib.loads(str(path) if is_text else Path(path).read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(f"Cannot read the grid {path}: {error.strerror}.") from error
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{'The grid' if is_text else path}: {error}") from error
 
 
 def _grid(document: dict[str, Any]) -> Grid:
@@ -57,9 +60,13 @@ def _axis(name: str, entry: Any) -> Axis:
     categorical = table.get("categorical", not numeric and "scale" not in table)
     if not isinstance(categorical, bool):
         raise InputError(f"categorical must be true or false; {name!r} has {categorical!r}.")
+    scale = "linear"
     if numeric and not categorical:
         levels.sort(key=lambda level: (level is None, level or 0))
-    return Axis(name, levels, table.get("scale", "linear"), categorical)
+        scale = choose_scale(
+            sorted({level for level in levels if level is not None and math.isfinite(level)})
+        )
+    return Axis(name, levels, table.get("scale", scale), categorical)
 
 
 def _level(value: Any) -> Any:

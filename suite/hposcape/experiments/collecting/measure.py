@@ -46,7 +46,7 @@ def collect(
         Takes the levels as keyword arguments. It returns a number, or a dict with the metric and,
         optionally, ``"cost"`` in seconds. It may be named as ``"module:function"``.
     grid
-        A `Grid`, the path of a grid file, or a list of axes.
+        A `Grid`, the path or the text of a grid file, or a list of axes.
     out
         The scenario file to write.
     results
@@ -194,7 +194,8 @@ def _set_aside_lucky(values: Floats, maximize: bool) -> int:
 def _landscape(grid: Grid, values: Floats, costs: Floats, name: str, provenance: dict[str, Any]) -> Landscape:
     counts = (~np.isnan(values)).sum(axis=-2).reshape(-1, grid.rungs).max(axis=0)
     interval = grid.interval or "student"
-    if counts.min() < 2 and interval == "student":
+    copies = not grid.interval and not np.any(moments(np.moveaxis(values, -2, -1))[2] > 0)
+    if interval == "student" and (counts.min() < 2 or copies):
         interval = "none"
     rungs = [
         Landscape.from_samples(

@@ -74,6 +74,11 @@ class CollectResult(Record):
             f"{self.measured:,} of {self.configurations:,} cells have a value.",
             f"Best {self.landscape.metric}: {self.best['value']:.6g} at {best}.",
         ]
+        if self.landscape.repeats > 1 and self.landscape.interval.method == "none":
+            lines.append(
+                "No repeat differs from another, so the noise is unknown. Does the function use its seed? "
+                'If it has no noise, set interval = "relative:0".'
+            )
         if self.set_aside:
             lines.append(
                 f"Left out, as they lost repeats and would lead on the rest: {self.set_aside:,} cells."

@@ -112,7 +112,7 @@ def _basins(result: Analysis) -> Answer:
         passing = _passing(smallest.unimodal, "one basin")
         return Answer("Basins", "No verdict: the noise is unknown.", _sentences(passing, bound))
     if verdict.rejected:
-        where = dips and f"Cell by cell there are {dips}; the deepest is at {describe(top.configuration)}."
+        where = dips and f"Cell by cell it has {dips}; the deepest is at {describe(top.configuration)}."
         advice = "A local search can get stuck: restart it, or use an optimizer that explores."
         return Answer("Basins", f"Several{_p(verdict)}.", where, advice)
     detail = _sentences(_missed(verdict, "barrier"), dips and f"Cell by cell, noise can explain {dips}.")
