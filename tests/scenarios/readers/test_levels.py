@@ -77,3 +77,10 @@ def test_a_garbled_number_does_not_silently_make_an_axis_categorical(grid, read)
 def test_contradictory_flags_are_refused(options, message, grid, read):
     with pytest.raises(InputError, match=message):
         read(grid(x=[1, 2], kind=["a", "b"]), "x,kind", **options)
+
+
+def test_a_stray_spelling_is_no_level_but_a_full_one_is(grid, read):
+    frame = grid(x=[1, 2, 3], opt=["adam", "sgd"])
+    frame.loc[0, "opt"] = "Adam"
+    assert read(frame, "x,opt").landscape.axes[1].levels == ("adam", "sgd")
+    assert len(read(grid(x=[1, 2, 3], opt=["a", "A"]), "x,opt").landscape.axes[1]) == 2

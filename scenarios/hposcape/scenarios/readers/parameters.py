@@ -1,6 +1,7 @@
 """The parameter columns as factors, with the meaning of their empty cells."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,6 +39,10 @@ def read_parameters(
         others = [] if factor.numeric else [x for x in factor.levels if not is_number(x) and x is not EMPTY]
         if others:
             _check_no_typo(factor)
+        if factor.scale is None and (spellings := _stray_spellings(factor)):
+            factor = factor.replace_levels([spellings.get(level, level) for level in factor.levels])
+            read_as = "; ".join(f"{show(stray)} as {show(usual)}" for stray, usual in spellings.items())
+            notes.append(f"{show(factor.name)}: read {read_as} (--categorical keeps them apart)")
         if others == ["inf"] and len(factor) > 1 and factor.scale != "categorical":
             factor = factor.replace_levels([None if level == "inf" else level for level in factor.levels])
             notes.append(f"{show(factor.name)}=inf is shown as None, the level for no limit")
@@ -52,6 +57,21 @@ def read_parameters(
                 )
         factors[i] = factor
     return factors, notes
+
+
+def _stray_spellings(factor: Factor) -> dict[str, str]:
+    """Map each level that is another in other letter case, with too few rows to be its own, to that one."""
+    counts = np.bincount(factor.codes, minlength=len(factor))
+    texts = {
+        level: count for level, count in zip(factor.levels, counts, strict=True) if isinstance(level, str)
+    }
+    usual: dict[str, str] = {}
+    strays = {}
+    for level in sorted(texts, key=lambda level: -texts[level]):
+        first = usual.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+        if first != level and 2 * texts[level] <= counts.max():
+            strays[level] = first
+    return strays
 
 
 def _check_no_typo(factor: Factor) -> None:
