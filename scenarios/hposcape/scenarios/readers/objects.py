@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from hposcape.scenarios.extras import require
 from hposcape.scenarios.readers.files import frame_of, read_file
 from hposcape.scenarios.readers.options import Options
 from hposcape.scenarios.readers.table import Table
@@ -57,10 +58,9 @@ def _open_location(location: str, options: Options) -> Table:
 
 def _load_study(storage: Any, name: str | None) -> Any:
     """Open a storage, a database URL or a journal file without changing it."""
-    try:
-        import optuna
-    except ImportError as error:
-        raise InputError("An Optuna storage needs Optuna: pip install 'hposcape[optuna]'.") from error
+    require("optuna", "optuna", "An Optuna storage")
+    import optuna
+
     try:
         if isinstance(storage, Path):
             storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(storage)))

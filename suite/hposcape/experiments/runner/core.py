@@ -6,7 +6,6 @@ import sys
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +14,7 @@ from hposcape.experiments.runner.folder import ResultsFolder
 from hposcape.experiments.runner.jobs import Chunk, Job, LoadError, Pool, pack
 from hposcape.experiments.runner.local import LocalPool
 from hposcape.experiments.runner.outcomes import Outcome, Row
+from hposcape.scenarios.extras import require
 from hposcape.scenarios.support import InputError, Progress, silent
 
 MAX_JOBS = 1024
@@ -55,8 +55,8 @@ class Execution:
             )
         if self.scheduler and self.jobs:
             raise InputError("Give jobs or scheduler, not both: a cluster has its own number of workers.")
-        if self.scheduler and find_spec("distributed") is None:
-            raise InputError('A scheduler needs Dask. In the checkout: pip install ".[dask]"')
+        if self.scheduler:
+            require("distributed", "dask", "A scheduler")
 
 
 class Runner:
