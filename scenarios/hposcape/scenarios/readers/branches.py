@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -24,13 +25,14 @@ def grid_size(trials: Trials) -> int:
 
 def is_grid(trials: Trials, coverage: float | None) -> bool:
     """Tell whether enough cells ran to their end, and more than it takes to try each level once."""
-    if any(factor.levels[-1] is EMPTY and len(factor) > 1 for factor in trials.factors):
+    if trials.conditional:
         return False
     ended = trials.take(trials.states <= State.FAILED)
-    share = _tried(ended) / grid_size(trials)
+    tried = count_tried(ended)
+    share = tried / grid_size(trials)
     if coverage is not None:
         return share >= coverage
-    return share >= COVERAGE and _tried(ended) > sum(len(factor) - 1 for factor in ended.factors)
+    return share >= COVERAGE and tried > sum(len(factor) - 1 for factor in ended.factors)
 
 
 def split_branches(trials: Trials, coverage: float | None) -> list[Trials]:
@@ -46,13 +48,15 @@ def split_branches(trials: Trials, coverage: float | None) -> list[Trials]:
     return branches if 2 * gridded >= len(trials) or (coverage is not None and gridded) else [trials]
 
 
-def _tried(trials: Trials) -> int:
+def count_tried(trials: Trials) -> int:
+    """Return the number of configurations that have a row."""
     return count_of(combine(trials.factors, len(trials)))
 
 
 def _sub_grids(trials: Trials) -> list[Trials]:
     """Divide by a parameter whose levels each come with their own, nearly complete grid of the others."""
-    if _tried(trials) / grid_size(trials) >= 0.75:
+    tried = count_tried(trials)
+    if tried / grid_size(trials) >= 0.75:
         return [trials]
     for parent in sorted(trials.factors, key=lambda factor: factor.numeric):
         if not 1 < len(parent) <= min(_MOST_BRANCHES, len(trials) / 2):
@@ -61,13 +65,17 @@ def _sub_grids(trials: Trials) -> list[Trials]:
         seen = np.hstack([_levels_seen(parent, factor) for factor in others])
         if seen.all(axis=1).any():
             continue  # one level has the whole grid, so the others are merely incomplete
-        kinds = np.unique(seen, axis=0, return_inverse=True)[1].ravel().tolist()
-        groups = [trials.take(np.array(kinds)[parent.codes] == kind) for kind in dict.fromkeys(kinds)]
+        kinds: dict[bytes, int] = {}
+        rows = np.array([kinds.setdefault(levels.tobytes(), len(kinds)) for levels in seen])[parent.codes]
+        groups = list(takewhile(_nearly_full, (trials.take(rows == kind) for kind in range(len(kinds)))))
         planes = all(sum(len(factor) > 1 for factor in group.factors) > 1 for group in groups)
-        full = all(_tried(group) / grid_size(group) >= 0.9 for group in groups)
-        if full and (planes or not parent.numeric) and _tried(trials) >= 3 * len(groups):
+        if len(groups) == len(kinds) and (planes or not parent.numeric) and tried >= 3 * len(groups):
             return groups
     return [trials]
+
+
+def _nearly_full(trials: Trials) -> bool:
+    return len(trials) / grid_size(trials) >= 0.9 and count_tried(trials) / grid_size(trials) >= 0.9
 
 
 def _levels_seen(parent: Factor, other: Factor) -> Bools:

@@ -123,6 +123,11 @@ def _as_tuple(value: Any, otherwise: str) -> Any:
     return tuple(value) if flat else otherwise
 
 
+def object_array(items: Iterable[Any]) -> Any:
+    """Return a flat array of any objects; ``np.array`` would unpack tuples."""
+    return np.fromiter(items, object)
+
+
 def is_number(level: Any) -> bool:
     """Tell numbers from booleans and everything else."""
     return isinstance(level, int | float) and not isinstance(level, bool)

@@ -3,8 +3,11 @@
 import csv
 import io
 import itertools
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -17,14 +20,13 @@ _HEAD_CHARACTERS = 1 << 20
 _HEAD_ROWS = 200
 _BLOCK = 1 << 21
 _FEW = pa.dictionary(pa.int32(), pa.string())
+_MANY = pa.large_string()
 
 
-def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, list[str]]:
+def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[str]]:
     """Return the cells under the header as text, and what was left out."""
-    with path.open(encoding=encoding, newline="") as file:
+    with path.open(encoding=encoding or "utf-8-sig", newline="") as file:
         head = file.read(_HEAD_CHARACTERS)
-    if "\0" in head:
-        raise UnicodeError
     separator = max("\t;,|", key=lambda candidate: _regularity(head, candidate))
     rows, ends = _first_rows(head, separator)
     header = find_header(rows)
@@ -33,62 +35,80 @@ def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, list[str]]:
         return pd.DataFrame(columns=names), []
     sample = [row for row in rows[header + 1 :] if len(row) == len(names)]
     few = [2 * len({row[i] for row in sample}) <= len(sample) for i in range(len(names))]
-    table, ragged = _read_body(path, encoding, separator, ends[header], few)
+    body = _Body(path, encoding or "utf-8", separator, ends[header], few)
+    table, ragged = body.read(threads=True)
     left_out = []
-    if len(ragged) == 1 and _is_cut_off(path, ragged[0].encode(encoding.removesuffix("-sig"))):
-        left_out.append(f"the last line, which is cut off: {show(ragged.pop())}")
-    if ragged:
-        padded = [_padded(text, separator, table.column_names) for text in ragged]
-        table = pa.concat_tables([table, pa.Table.from_pylist(padded, table.schema)])
-    frame = table.to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get, split_blocks=True)
-    return frame.set_axis(names, axis=1), left_out
+    if len(ragged) == 1 and body.ends_within(ragged[0].text):
+        left_out.append(f"the last line, which is cut off: {show(ragged[0].text)}")
+    elif ragged:
+        table = body.with_ragged_rows()
+    columns = {i: _pandas_column(column) for i, column in enumerate(table.unify_dictionaries().columns)}
+    return pd.DataFrame(columns, copy=False).set_axis(names, axis=1), left_out
 
 
-def _read_body(
-    path: Path, encoding: str, separator: str, skipped: int, few: list[bool]
-) -> tuple[pa.Table, list[str]]:
-    """Return the rows after `skipped` lines, and the text of those that differ from the header in length.
+@dataclass(frozen=True)
+class _Body:
+    """The rows after `skipped` lines. A column with `few` distinct cells stores each once."""
 
-    A column with `few` distinct cells stores each once.
-    """
-    types = {str(i): _FEW if repeats else pa.string() for i, repeats in enumerate(few)}
-    ragged: list[str] = []
+    path: Path
+    encoding: str
+    separator: str
+    skipped: int
+    few: list[bool]
 
-    def keep_ragged(row: arrow_csv.InvalidRow) -> str:
-        ragged.append(row.text)
-        return "skip"
+    def read(self, *, threads: bool) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
+        """Return the rows that are as long as the header, and the others."""
+        types = {str(i): _FEW if repeats else _MANY for i, repeats in enumerate(self.few)}
+        ragged: list[arrow_csv.InvalidRow] = []
 
-    with path.open("rb") as file:  # with no quotes, no cell spans lines, and Arrow splits the file faster
-        quotes = sum(block.count(b'"') for block in iter(lambda: file.read(_BLOCK), b"") if b'"' in block)
-    table = arrow_csv.read_csv(
-        path,
-        arrow_csv.ReadOptions(
-            column_names=list(types),
-            skip_rows=skipped,
-            block_size=_BLOCK,
-            encoding=encoding.removesuffix("-sig"),
-        ),
-        arrow_csv.ParseOptions(
-            delimiter=separator, newlines_in_values=quotes > 0, invalid_row_handler=keep_ragged
-        ),
-        arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
-    )
-    try:
-        table.validate(full=True)  # checks each distinct cell once, where the reader would check all
-    except pa.ArrowInvalid as error:
-        raise UnicodeError from error
-    if quotes % 2:
-        last = [str(column[-1]) for column in table.columns if len(column)]
-        if runaway := next((text for text in (*ragged, *last) if "\n" in text.strip()), None):
-            raise InputError(f"A double quote is never closed, near {show(runaway, 100)!r}.")
-    return table, ragged
+        def keep_ragged(row: arrow_csv.InvalidRow) -> str:
+            ragged.append(row)
+            return "skip"
+
+        with self.path.open("rb") as file:  # with no quotes no cell spans lines, and Arrow is faster
+            quotes = sum(block.count(b'"') for block in iter(lambda: file.read(_BLOCK), b"") if b'"' in block)
+        table = arrow_csv.read_csv(
+            self.path,
+            arrow_csv.ReadOptions(
+                use_threads=threads, block_size=_BLOCK, skip_rows=self.skipped, column_names=list(types),
+                encoding=self.encoding,
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator, newlines_in_values=quotes > 0, invalid_row_handler=keep_ragged
+            ),
+            arrow_csv.ConvertOptions(column_types=types),
+        )  # fmt: skip
+        if quotes % 2:
+            ends = [*(row.text for row in ragged), *(str(cells[-1]) for cells in table.columns if len(cells))]
+            if runaway := next((text for text in ends if "\n" in text.strip()), None):
+                raise InputError(f"A double quote is never closed, near {show(runaway, 100)!r}.")
+        return table, ragged
+
+    def with_ragged_rows(self) -> pa.Table:
+        """Return all rows in the file's order, which Arrow tells only if it reads on one thread."""
+        table, ragged = self.read(threads=False)
+        padded = [_padded(row.text, self.separator, table.column_names) for row in ragged]
+        is_ragged = np.zeros(len(table) + len(ragged), bool)
+        is_ragged[[row.number - self.skipped - 1 for row in ragged]] = True
+        places = np.where(is_ragged, len(table) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
+        return pa.concat_tables([table, pa.Table.from_pylist(padded, table.schema)]).take(places)
+
+    def ends_within(self, row: str) -> bool:
+        """Tell whether the file ends within a row, as it does when its writer was killed."""
+        end = row.encode(self.encoding)
+        with self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - len(end)))
+            return file.read() == end
 
 
-def _is_cut_off(path: Path, row: bytes) -> bool:
-    """Tell whether the file ends within a row, as it does when its writer was killed."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - len(row)))
-        return file.read() == row
+def _pandas_column(cells: pa.ChunkedArray) -> Any:
+    """Convert without a copy of the text, and with codes that are as narrow as they can be."""
+    if cells.type == _MANY or not len(cells):
+        return pd.arrays.ArrowStringArray(cells.cast(_MANY))
+    texts = cells.chunk(0).dictionary.to_pandas()
+    narrow = np.min_scalar_type(-len(texts))
+    codes = np.concatenate([chunk.indices for chunk in cells.chunks], dtype=narrow, casting="unsafe")
+    return pd.Categorical.from_codes(codes, texts, validate=False)
 
 
 def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:

@@ -23,12 +23,15 @@ def fill_dittos(table: Table, layout: Layout, roles: Roles, options: Options) ->
     codes, filled = {}, {}
     for column, meaning in said.items():
         codes[column], cells = table.distinct(column)
-        blanks = [position for position, cell in enumerate(cells) if not str(cell).strip()]
+        blanks = [
+            position for position, cell in enumerate(cells) if isinstance(cell, str) and not cell.strip()
+        ]
         if blanks and meaning in (None, "above"):
             filled[column] = ~np.isin(codes[column], blanks)
     for column in [column for column in filled if said[column] == "above"]:
         rows = _rows_above(filled.pop(column))
-        table.frame[column], codes[column] = table.frame[column].to_numpy()[rows], codes[column][rows]
+        table.assign(column, table.frame[column].to_numpy()[rows])
+        codes[column] = codes[column][rows]
     sparse = {column: rows for column, rows in filled.items() if rows[0] and 1 < rows.sum() <= len(rows) / 2}
     if sparse:
         codes |= {column: table.distinct(column)[0] for column in roles.seeds}

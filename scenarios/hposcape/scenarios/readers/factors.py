@@ -1,21 +1,19 @@
-"""A column as ordered levels: spellings merged, the scale chosen, and each row's position among them."""
+"""A column as ordered levels with each row's position among them, and the combinations of such columns."""
 
 import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hposcape.scenarios.axis import Axis
-from hposcape.scenarios.readers.cells import EMPTY, is_number, sort_key
+from hposcape.scenarios.readers.cells import EMPTY, object_array, sort_key
+from hposcape.scenarios.readers.numbers import choose_scale
 from hposcape.scenarios.readers.reading import Parameter
 from hposcape.scenarios.support import Ints
-
-_NOISE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,20 @@ class Factor:
     @classmethod
     def build(cls, name: str, codes: Ints, levels: Sequence[Any], scale: str | None = None) -> "Factor":
         """Sort the levels, and join those that are equal."""
-        keys = [(isinstance(level, bool), level) for level in levels]
-        ordered = sorted(dict.fromkeys(keys), key=lambda key: sort_key(key[1]))
-        position = {key: i for i, key in enumerate(ordered)}
-        moves = np.array([position[key] for key in keys], np.min_scalar_type(-len(ordered)))
-        return cls(name, moves[codes], tuple(level for _, level in ordered), scale)
+        cells, kinds = object_array(levels), object_array(map(type, levels))
+        flag, whole, real = (np.equal(kinds, kind) for kind in (bool, int, float))
+        ordered: list[Any] = []
+        moves = np.empty(len(cells), int)
+        for chosen in (flag, whole | real):  # apart, as True equals 1
+            alike = cells[chosen].astype(float) if real[chosen].all() else cells[chosen]
+            distinct, places = np.unique(alike, return_inverse=True)
+            moves[chosen] = places + len(ordered)
+            ordered += distinct.tolist()
+        rest = ~(flag | whole | real)
+        others = {level: i for i, level in enumerate(sorted(set(cells[rest]), key=sort_key), len(ordered))}
+        moves[rest] = [others[level] for level in cells[rest]]
+        narrow = moves.astype(np.min_scalar_type(-len(cells)))
+        return cls(name, narrow.take(codes), (*ordered, *others), scale)
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -49,7 +56,7 @@ class Factor:
             return self
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self)) > 0
-        levels = tuple(self.levels[i] for i in np.flatnonzero(used))
+        levels = tuple(map(self.levels.__getitem__, np.flatnonzero(used).tolist()))
         return dataclasses.replace(self, codes=(used.cumsum() - 1).astype(codes.dtype)[codes], levels=levels)
 
     @property
@@ -113,86 +120,3 @@ def pair(*ids: Ints) -> Ints:
 def count_of(ids: Ints) -> int:
     """Return how many things are numbered."""
     return int(ids.max(initial=-1)) + 1
-
-
-def clean_levels(levels: list[Any], digits: int | None) -> list[Any]:
-    """Return each level without the noise of floating point; whole numbers become integers.
-
-    Examples
-    --------
-    >>> clean_levels([0.1 + 0.2, 0.10000000149011612, 1e-9], None)
-    [0.3, 0.1, 1e-09]
-    """
-    if {level for level in levels if isinstance(level, str)} == {"none"} and any(map(is_number, levels)):
-        levels = [None if level == "none" else level for level in levels]
-    levels = [_clean(level, digits) if isinstance(level, float) else level for level in levels]
-    if digits is None:
-        numbers = sorted({x for x in levels if isinstance(x, float) and not x.is_integer()})
-        same: dict[float, float] = {}
-        for low, high in pairwise(numbers):
-            if math.isclose(low, high, rel_tol=_NOISE):
-                same[high] = same.get(low, low)
-        levels = [same.get(x, x) if isinstance(x, float) else x for x in levels]
-    floats = [level for level in levels if isinstance(level, float)]
-    kind = int if all(x.is_integer() and abs(x) < 1e15 for x in floats) else float
-    return [kind(level) if is_number(level) and abs(level) < 1e15 else level for level in levels]
-
-
-def _clean(number: float, digits: int | None) -> Any:
-    if math.isinf(number):
-        return str(number)
-    if digits is not None:
-        return float(f"{number:.{digits}g}")
-    if math.isclose(short := float(f"{number:.10g}"), number, rel_tol=1e-14):
-        return short + 0.0
-    short = float(f"{number:.5g}")
-    return (
-        short
-        if abs(number) < 1e38 and math.isclose(float(np.float32(short)), number, rel_tol=1e-14)
-        else number
-    )
-
-
-def merge_roundings(factor: Factor, others: Sequence[Factor]) -> tuple[Factor, int]:
-    """Join a level and its rounding, such as 0.001953 and 0.00195, unless the table compares the two."""
-    levels, lines, merged = list(factor.levels), None, 0
-    numbers = [level for level in levels if isinstance(level, float)]
-    if len(numbers) != sum(map(is_number, levels)) or 2 * len(levels) > len(factor.codes) or not others:
-        return factor, 0
-    start = levels.index(numbers[0]) if numbers else 0
-    for i, (low, high) in enumerate(pairwise(numbers), start):
-        short, long = sorted((low, high), key=_digits)
-        if not 3 <= _digits(short) < min(_digits(long), 7) or not 0 < high - low < 0.005 * abs(low):
-            continue
-        if high - low > 0.5001 * 10 ** (math.floor(math.log10(abs(short))) + 1 - _digits(short)):
-            continue
-        lines = combine(others, len(factor.codes)) if lines is None else lines
-        if not np.isin(lines[factor.codes == i], lines[factor.codes == i + 1]).any():
-            levels[i] = levels[i + 1] = long
-            merged += 1
-    return (factor.replace_levels(levels), merged) if merged else (factor, 0)
-
-
-def _digits(number: float) -> int:
-    return len(f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0"))
-
-
-def choose_scale(numbers: Sequence[float]) -> str:
-    """Return ``log`` if the positive levels are spaced more evenly by ratio than by difference.
-
-    Examples
-    --------
-    >>> [choose_scale(x) for x in ([0, 0.01, 0.1, 1], [1, 2, 5, 10], [0, 0.3, 0.6], [100, 150, 200])]
-    ['log', 'log', 'linear', 'linear']
-    """
-    values = np.array(numbers, dtype=float)
-    positive = values[values > 0]
-    if len(positive) < 2 or values[0] < 0:
-        return "linear"
-    span = float(positive[-1]) / float(positive[0])
-    if len(positive) == 2:
-        return "log" if span >= 9.99 else "linear"
-    uneven_log, uneven = (
-        np.std(gaps) / np.mean(gaps) for gaps in (np.diff(np.log(positive)), np.diff(values / values[-1]))
-    )
-    return "log" if span >= 2 and uneven_log < uneven * (1 if span >= 9.99 else 0.5) else "linear"

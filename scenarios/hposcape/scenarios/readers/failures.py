@@ -28,9 +28,8 @@ def trace_failures(factors: Sequence[Factor], missing: Bools) -> Failures:
     usual = max(0.5, 2 * failed.mean())
     searches: list[tuple[Sequence[Sequence[Factor]], float, int]]
     searches = [(singles, 1.0, 2), (pairs, 1.0, 2), (singles, usual, 3), ([tuple(varying)], 0.0, 1)]
-    sample = (
-        failed.copy()
-    )  # all failures and some successes: no level fails less often in it than in the whole
+    # All failures and some successes: no level fails less often in this sample than in the whole.
+    sample = failed.copy()
     sample[:: max(1, len(failed) // _SAMPLE)] = True
     rows = np.flatnonzero(sample)
     causes: list[Cause] = []

@@ -33,12 +33,11 @@ def read_file(path: Path, options: Options) -> Table:
             return Table(_read_parquet(path), path.name)
         if suffix in (".xlsx", ".xlsm"):
             return without_remarks(_read_workbook(path, options.sheet), path.name)
-        encoding = options.encoding or "utf-8-sig"
         if suffix in (".jsonl", ".ndjson", ".json"):
             _check_limit(path.stat().st_size, MAX_JSON_BYTES, "bytes of JSON")
-            return Table(_read_json(path.read_text(encoding)), path.name)
+            return Table(_read_json(path.read_text(options.encoding or "utf-8-sig")), path.name)
         _check_limit(path.stat().st_size, MAX_TABLE_BYTES, "bytes")
-        frame, left_out = read_delimited(path, encoding)
+        frame, left_out = read_delimited(path, options.encoding)
         return without_remarks(frame, path.name, left_out)
     except UnicodeError as error:
         raise InputError(
@@ -104,14 +103,27 @@ def _read_json(text: str) -> pd.DataFrame:
 def frame_of(data: Any) -> pd.DataFrame:
     """Return a list of records, or a mapping of columns such as ``cv_results_``, as a frame."""
     if isinstance(data, list) and all(isinstance(record, dict) for record in data):
-        return pd.json_normalize([dict(map(_whole_level, record.items())) for record in data])
+        return _flattened(pd.DataFrame(data))
     try:
         return pd.DataFrame(dict(data))
     except (TypeError, ValueError) as error:
         raise InputError(f"Expected one record for each run, or columns of equal length: {error}.") from error
 
 
-def _whole_level(item: tuple[Any, Any]) -> tuple[Any, Any]:
-    """Keep a level such as scikit-learn's ``class_weight={0: 1, 1: 2}`` from being spread over columns."""
-    key, value = item
-    return (key, str(value)) if isinstance(value, dict) and str(key).lower().startswith("param_") else item
+def _flattened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Spread each column of dictionaries over columns named ``outer.inner``.
+
+    A level such as scikit-learn's ``param_class_weight={0: 1, 1: 2}`` stays whole.
+    """
+    parts = []
+    for name, cells in frame.items():
+        nested = cells.dtype == object and not str(name).lower().startswith("param_")
+        if not nested or dict not in set(map(type, cells)):
+            parts.append(cells)
+            continue
+        is_record = [type(cell) is dict for cell in cells]
+        if (rest := cells.mask(is_record)).notna().any():
+            parts.append(rest)
+        records = [cell if type(cell) is dict else {} for cell in cells]
+        parts.append(_flattened(pd.DataFrame(records, index=frame.index)).add_prefix(f"{name}."))
+    return pd.concat(parts, axis=1) if parts else frame

@@ -147,7 +147,7 @@ def _mark_none(table: Table, params: dict[str, str]) -> None:
         empty = np.array([level is EMPTY for level in levels])[rows]
         if empty.any():
             chosen = np.array([bool(is_none.search(str(text))) for text in texts])[codes]
-            table.frame[column] = table.frame[column].astype(object).mask(empty & chosen, "None")
+            table.assign(column, table.frame[column].astype(object).mask(empty & chosen, "None"))
 
 
 def _optuna(table: Table) -> Layout | None:

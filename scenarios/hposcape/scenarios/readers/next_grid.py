@@ -2,12 +2,12 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from hposcape.scenarios.readers.factors import Factor
 from hposcape.scenarios.readers.reading import Parameter
 from hposcape.scenarios.readers.roles import Roles
+from hposcape.scenarios.readers.trials import Trials
 
 _MOST_CELLS = 243
 _REPEATS = 5
@@ -16,7 +16,7 @@ _MOST_LISTED = 8
 
 def grid_around(
     best: Mapping[str, Any],
-    factors: Sequence[Factor],
+    trials: Trials,
     constants: Mapping[str, Any],
     roles: Roles,
     repeats: int,
@@ -26,11 +26,11 @@ def grid_around(
 
     Numbers vary first. In a conditional space the categories stay at the best, since they choose the branch.
     """
-    conditional = any(factor.empty.any() and len(factor) > 1 for factor in factors)
+    present = [factor for factor in trials.factors if factor.name in best]
     axes, cells = {}, 1
-    for factor in sorted((f for f in factors if f.name in best), key=lambda factor: not factor.numeric):
+    for factor in sorted(present, key=lambda factor: not factor.numeric):
         axis = factor.parameter
-        levels = _levels_around(axis, best[axis.name]) if factor.numeric or not conditional else []
+        levels = _levels_around(axis, best[axis.name]) if factor.numeric or not trials.conditional else []
         if len(levels) > 1 and cells * len(levels) <= _MOST_CELLS:
             kind = f'scale = "{axis.scale}"' if factor.numeric else "categorical = true"
             axes[axis.name] = f"{{ levels = {_toml(levels)}, {kind} }}"
@@ -79,9 +79,9 @@ def _typed(number: float) -> bool:
 
 def _steps(numbers: list[float], best: float, log: bool) -> list[float]:
     """Return two values a sixth of the range apart from the best and each other, within the range."""
-    places = [math.log(x) for x in numbers if x > 0] if log else numbers
-    middle, step = math.log(best) if log else best, (places[-1] - places[0]) / 6
-    inside = [middle + k * step for k in (-1, 1, -2, 2) if places[0] <= middle + k * step <= places[-1]]
+    ends = next(x for x in numbers if x > 0 or not log), best, numbers[-1]
+    low, middle, high = map(math.log, ends) if log else ends
+    inside = [x for k in (-1, 1, -2, 2) if low <= (x := middle + k * ((high - low) / 6)) <= high]
     return [math.exp(x) if log else x for x in inside[:2]]
 
 

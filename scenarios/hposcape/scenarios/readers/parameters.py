@@ -1,16 +1,16 @@
 """The parameter columns as factors, with the meaning of their empty cells."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from hposcape.scenarios.readers.cells import EMPTY, is_number
-from hposcape.scenarios.readers.factors import Factor, clean_levels, count_of, merge_roundings, pair
+from hposcape.scenarios.readers.factors import Factor, count_of, pair
 from hposcape.scenarios.readers.layouts import Layout
+from hposcape.scenarios.readers.numbers import clean_levels
 from hposcape.scenarios.readers.options import Options
 from hposcape.scenarios.readers.roles import Roles, find_column
+from hposcape.scenarios.readers.spellings import check_no_typo, merge_roundings, stray_spellings
 from hposcape.scenarios.readers.table import Table
 from hposcape.scenarios.readers.wording import counted, listed, show
 from hposcape.scenarios.support import Bools, InputError
@@ -38,8 +38,8 @@ def read_parameters(
     for i, factor in enumerate(factors):
         others = [] if factor.numeric else [x for x in factor.levels if not is_number(x) and x is not EMPTY]
         if others:
-            _check_no_typo(factor)
-        if factor.scale is None and (spellings := _stray_spellings(factor)):
+            check_no_typo(factor)
+        if others and factor.scale is None and (spellings := stray_spellings(factor)):
             factor = factor.replace_levels([spellings.get(level, level) for level in factor.levels])
             read_as = "; ".join(f"{show(stray)} as {show(usual)}" for stray, usual in spellings.items())
             notes.append(f"{show(factor.name)}: read {read_as} (--categorical keeps them apart)")
@@ -57,36 +57,6 @@ def read_parameters(
                 )
         factors[i] = factor
     return factors, notes
-
-
-def _stray_spellings(factor: Factor) -> dict[str, str]:
-    """Map each level that is another in other letter case, with too few rows to be its own, to that one."""
-    counts = np.bincount(factor.codes, minlength=len(factor))
-    texts = {
-        level: count for level, count in zip(factor.levels, counts, strict=True) if isinstance(level, str)
-    }
-    usual: dict[str, str] = {}
-    strays = {}
-    for level in sorted(texts, key=lambda level: -texts[level]):
-        first = usual.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
-        if first != level and 2 * texts[level] <= counts.max():
-            strays[level] = first
-    return strays
-
-
-def _check_no_typo(factor: Factor) -> None:
-    """Refuse a rare, garbled level among numbers, which would silently cost the axis its order."""
-    numbers = [i for i, level in enumerate(factor.levels) if is_number(level)]
-    garbled = [i for i, x in enumerate(factor.levels) if isinstance(x, str) and re.search(r"^#|\d", x)]
-    garbled = [i for i in garbled if not factor.levels[i].isidentifier()]
-    if factor.scale is None and garbled and len(numbers) > len(garbled):
-        counts = np.bincount(factor.codes)
-        rarest = min(garbled, key=lambda i: counts[i])
-        if 2 * counts[rarest] < np.median(counts[numbers]):
-            raise InputError(
-                f"{factor.name!r} holds numbers, but data row {np.argmax(factor.codes == rarest) + 1} has "
-                f"{show(factor.levels[rarest])!r}. Correct it, or keep it with --categorical {factor.name}."
-            )
 
 
 def _parameter(table: Table, layout: Layout, roles: Roles, flag: str, name: str) -> str:

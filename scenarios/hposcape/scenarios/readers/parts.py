@@ -1,14 +1,16 @@
 """One branch as a `Part`: its samples, its best, and a landscape if it is a grid."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from hposcape.scenarios.intervals import Interval, bounds, moments
+from hposcape.scenarios.intervals import Interval, bounds
 from hposcape.scenarios.landscape import Landscape
 from hposcape.scenarios.limits import check_size
-from hposcape.scenarios.readers.branches import COVERAGE, grid_size, is_grid
+from hposcape.scenarios.lost_repeats import lucky_cells, short_cells
+from hposcape.scenarios.readers.branches import COVERAGE, count_tried, grid_size, is_grid
 from hposcape.scenarios.readers.cells import EMPTY
 from hposcape.scenarios.readers.factors import Factor, combine, count_of
 from hposcape.scenarios.readers.next_grid import grid_around
@@ -20,7 +22,7 @@ from hposcape.scenarios.readers.roles import Roles
 from hposcape.scenarios.readers.stored import describe_repeats, find_best
 from hposcape.scenarios.readers.trials import Trials
 from hposcape.scenarios.readers.wording import counted, describe
-from hposcape.scenarios.support import Bools, Floats, Ints
+from hposcape.scenarios.support import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -45,48 +47,30 @@ def measure(trials: Trials, roles: Roles) -> Measurements:
     cells = combine(trials.factors, len(trials))
     rows = np.empty(count_of(cells), int)
     rows[cells] = np.arange(len(trials))
-    done = trials.states == State.FINISHED
+    finished = trials.states == State.FINISHED
+    done = slice(None) if finished.all() else finished  # a slice copies nothing
     labels = combine(trials.labels, len(trials))[done] if trials.labels else None
     values = trials.values[done]
     slots, paired = place_repeats(cells[done], labels, values)
-    shape = (len(rows), count_of(slots), values.shape[1])
-    check_size(shape[:1], shape[1] * shape[2])
+    room, splits = count_of(slots), values.shape[1]
+    check_size([len(rows)], room * splits)
+    places = cells[done] * np.int64(room) + slots
 
     def arrange(numbers: Floats) -> Floats:
-        table = np.full(shape, np.nan)
-        table[cells[done], slots] = numbers
+        table = np.full((len(rows) * room, splits), np.nan)
+        table[places] = numbers
         return table.reshape(len(rows), -1)
 
     losses = arrange(-values if roles.maximize else values)
     timed = trials.seconds is not None and not np.isnan(trials.seconds).all()
     seconds = arrange(trials.seconds[done, None]) if timed and trials.seconds is not None else None
-    troubled = np.zeros(len(rows), bool)
-    troubled[cells[np.isnan(trials.values).any(axis=1) & (trials.states <= State.FAILED)]] = True
-    set_aside = _incomparable(losses, troubled, paired, roles.all_splits)
+    failed = np.zeros(len(rows), bool)
+    failed[cells[np.isnan(trials.values).any(axis=1) & (trials.states <= State.FAILED)]] = True
+    set_aside = lucky_cells(losses, failed, paired)
+    if roles.all_splits:
+        set_aside |= failed & short_cells(losses, failed)
     losses[set_aside] = np.nan
-    return Measurements(trials, rows, losses, seconds, paired, set_aside)
-
-
-def _incomparable(losses: Floats, troubled: Bools, paired: bool, all_splits: bool) -> Ints:
-    """Return the configurations whose mean must not count, because they lack repeats.
-
-    One whose repeats failed never leads, and with `all_splits` never counts. One that merely lacks
-    some paired repeats leads only if it also does on the repeats that it has.
-    """
-    count = (~np.isnan(losses)).sum(axis=1)
-    usual = count.max() - np.bincount(count[count > 0])[::-1].argmax()
-    full = max(usual, np.median(count[~troubled & (count > 0)]) if count[~troubled].any() else count.max())
-    short = (count > 0) & (count < full)
-    if not short.any():
-        return np.flatnonzero(short)
-    mean = moments(losses)[1]
-    rivals = np.flatnonzero(count >= full)
-    rival = rivals[np.argmin(mean[rivals])]
-    leading = short & (mean <= mean[rival])
-    with np.errstate(invalid="ignore", over="ignore"):
-        behind = paired & (np.nansum(losses[leading] - losses[rival], axis=1) > 0)
-    leading[leading] = troubled[leading] | behind
-    return np.flatnonzero(leading | (short & troubled & all_splits))
+    return Measurements(trials, rows, losses, seconds, paired, np.flatnonzero(set_aside))
 
 
 def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Roles, options: Options) -> Part:
@@ -102,7 +86,7 @@ def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Rol
         "configurations": grid_size(trials),
     }
     if not (trials.states == State.FINISHED).any():
-        tried = count_of(combine(trials.factors, len(trials)))
+        tried = count_tried(trials)
         return Part(**facts, tried=tried, measured=0, repeats="none", best=None, reason="No run finished.")
     found = measure(trials, roles)
     counts = (~np.isnan(found.losses)).sum(axis=1)
@@ -120,7 +104,7 @@ def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Rol
     facts |= {"tried": len(counts), "measured": int((counts > 0).sum()), "repeats": repeats, "best": best}
     if varying and is_grid(trials, options.coverage):
         return Part(**facts, notes=tuple(notes), landscape=_landscape(found, varying, interval, roles))
-    grid = grid_around(best.configuration, trials.factors, constants, roles, int(counts.max()), found.paired)
+    grid = grid_around(best.configuration, trials, constants, roles, int(counts.max()), found.paired)
     return Part(
         **facts, notes=tuple(notes), reason=_reason(trials, facts["measured"], options), next_grid=grid
     )
@@ -144,11 +128,12 @@ def _origin(trials: Trials, roles: Roles) -> str:
 def _landscape(found: Measurements, factors: list[Factor], interval: Interval, roles: Roles) -> Landscape:
     shape, repeats = [len(factor) for factor in factors], found.losses.shape[1]
     check_size(shape, repeats)
-    where = tuple(factor.codes[found.rows] for factor in factors)
 
     def spread(table: Floats) -> Floats:
+        if len(table) == math.prod(shape):
+            return table.reshape(*shape, repeats)
         grid = np.full((*shape, repeats), np.nan)
-        grid[where] = table
+        grid[tuple(factor.codes[found.rows] for factor in factors)] = table
         return grid
 
     return Landscape.from_samples(
@@ -162,7 +147,7 @@ def _reason(trials: Trials, measured: int, options: Options) -> str:
     size = grid_size(trials)
     if size == 1:
         return "There is one configuration, so there is no shape to test."
-    if any(factor.levels[-1] is EMPTY and len(factor) > 1 for factor in trials.factors):
+    if trials.conditional:
         return (
             f"This search is no grid: its {counted(measured, 'finished configuration')} set different "
             "parameters, and too few of them are neighbours in one branch for a test of shape."

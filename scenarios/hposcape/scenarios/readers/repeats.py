@@ -46,7 +46,7 @@ def find_copies(table: Table, rows: Ints, cells: Ints, key: Ints, values: Floats
     others = [table.distinct(column) for column in table.columns if column.lower() != "index"]
     whole = joint([(same, len(same)), *((codes[rows], len(raw)) for codes, raw in others)], len(rows))
     rank, sizes = rank_within(whole), np.bincount(whole)
-    if len(np.unique(same[measured])) == len(np.unique(key[measured])):  # the metric has no noise
+    if count_of(pair(same[measured])) == count_of(pair(key[measured])):  # the metric has no noise
         return np.where(measured, rank_within(same), rank) > 0
     # Equal rows may also be true repeats of a discrete metric. They are, if they make the counts more even.
     surplus = rank >= sizes[whole] // math.gcd(*np.unique(sizes).tolist())

@@ -8,7 +8,7 @@ import numpy as np
 from hposcape.scenarios.axis import Axis
 from hposcape.scenarios.landscape import Landscape
 from hposcape.scenarios.readers.reading import Best, Cause, Failures, Parameter, Part, Reading
-from hposcape.scenarios.support import Floats, InputError
+from hposcape.scenarios.support import Floats, InputError, jsonable
 
 _LISTED_TIES = 10
 
@@ -49,11 +49,11 @@ def describe_repeats(counts: Any, paired: bool, origin: str, interval: object) -
 
 def provenance_of(reading: Reading, part: Part) -> dict[str, Any]:
     """Return the facts that the arrays of a part's landscape do not hold."""
-    whole, own = reading.to_dict(), part.to_dict()
+    whole, own = vars(reading), vars(part)
     facts = {key: whole[key] for key in ("format", "rows", "constants", "left_out", "notes", "failures")}
     facts["part"] = {key: own[key] for key in ("label", "group", "fixed", "tried", "repeats", "notes")}
     facts["interval"] = str(part.landscape.interval) if part.landscape else None
-    return {"source": reading.source, "reading": facts}
+    return {"source": reading.source, "reading": jsonable(facts)}
 
 
 def reading_of(landscape: Landscape, source: str) -> Reading:

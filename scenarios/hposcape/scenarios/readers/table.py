@@ -1,6 +1,5 @@
 """A table from any source, with columns that are found by name and read as numbers or levels."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -39,6 +38,7 @@ class Table:
         self.directions: dict[str, bool] = {}
         self.empty: str | None = None
         self.decimal: str | None = None
+        self._distinct: dict[str, tuple[Ints, list[Any]]] = {}
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -72,28 +72,30 @@ class Table:
             raise InputError(f"Several columns are named {column!r}; rename all but one.")
         return self.frame[column]
 
+    def assign(self, column: str, cells: Any) -> None:
+        """Replace the cells of a column."""
+        self.frame[column] = cells
+        self._distinct.pop(column, None)
+
     def distinct(self, column: str) -> tuple[Ints, list[Any]]:
         """Return each row's position in the list of distinct raw cells, and that list. Empty is ``""``."""
-        cells = self.frame[column]
-        if cells.dtype == "category" and cells.nunique() == len(cells.cat.categories):
-            codes, values = cells.cat.codes.to_numpy(), cells.cat.categories
-        else:
-            codes, values = pd.factorize(cells.map(_text) if cells.dtype == object else cells)
-        found = values.tolist()
-        return (
-            (np.where(codes < 0, len(found), codes.astype(int)), [*found, ""])
-            if codes.min() < 0
-            else (codes, found)
-        )
+        if column not in self._distinct:
+            self._distinct[column] = _factorized(self.frame[column])
+        return self._distinct[column]
 
     def levels(self, column: str) -> tuple[Ints, list[Any]]:
         """Return `distinct`, with each raw cell parsed. Two cells may spell the same level."""
-        self.cells(column)
+        numeric = self.cells(column).dtype.kind in "fiu"
         codes, cells = self.distinct(column)
-        mark = self._mark(column, cells)
-        floats = _plain_floats(pd.Series(cells)) if mark == "." and len(cells) > _SAMPLE else None
-        if floats is not None and np.any(floats[np.isfinite(floats)] % 1):  # integers may outgrow a float
-            return codes, [EMPTY if math.isnan(number) else number for number in floats.tolist()]
+        mark = "." if numeric else self._mark(column, cells)
+        if mark == "." and len(cells) > _SAMPLE:
+            floats = (
+                np.array([np.nan if x == "" else x for x in cells], float)
+                if numeric
+                else _plain_floats(cells)
+            )
+            if floats is not None and (levels := _number_levels(floats)):
+                return codes, levels
         return codes, [parse_level(cell, mark) for cell in cells]
 
     def numbers(self, column: str) -> Floats:
@@ -111,16 +113,15 @@ class Table:
                     f"Column {column!r} must hold numbers, but data row {np.argmax(codes == position) + 1} "
                     f"has {show(level)!r}. Leave one number in it, or nothing if the run failed."
                 )
-        return np.array([level if isinstance(level, int | float) else np.nan for level in levels], float)[
-            codes
-        ]
+        numbers = [level if isinstance(level, int | float) else np.nan for level in levels]
+        return np.array(numbers, float)[codes]
 
     def _mark(self, column: str, cells: list[Any]) -> str:
         """Return the decimal mark of a column: the user's, its own, or that of the table's other columns."""
         if self.decimal:
             return self.decimal
         own = decimal_mark(cells[:_SAMPLE])
-        if own == "." or not any(isinstance(cell, str) and set(cell) & set(".,") for cell in cells):
+        if own == "." or not re.search("[.,]", "".join(cell for cell in cells if isinstance(cell, str))):
             return "."
         mark = decimal_mark(self.frame.iloc[:50].to_numpy(dtype=object).ravel()) or own
         if own == "," and any(isinstance(cell, str) and cell.startswith("0,") for cell in cells):
@@ -142,16 +143,40 @@ class Table:
         return all(map(is_number, numbers)) and any(x % 1 and float(f"{x:.4g}") != x for x in numbers)
 
 
-def _plain_floats(cells: pd.Series) -> Floats | None:
+def _factorized(cells: pd.Series) -> tuple[Ints, list[Any]]:
+    if cells.dtype == "category" and _all_occur(cells.array.codes, len(cells.array.categories)):
+        return cells.array.codes, cells.array.categories.tolist()
+    codes, values = pd.factorize(cells.map(_text) if cells.dtype == object else cells)
+    found = values.to_numpy(object).tolist()
+    return (np.where(codes < 0, len(found), codes), [*found, ""]) if codes.min() < 0 else (codes, found)
+
+
+def _all_occur(codes: Ints, count: int) -> bool:
+    """Tell whether the codes are 0 to `count` - 1, with no gap. The first rows often settle it."""
+    return codes.min() >= 0 and any(
+        np.bincount(part, minlength=count).all() for part in (codes[:9999], codes)
+    )
+
+
+def _number_levels(floats: Floats) -> list[Any] | None:
+    """Return numbers as levels, or None for whole numbers that are too long for a float to keep apart."""
+    levels, finite = floats.astype(object), np.isfinite(floats)
+    if not np.any(floats[finite] % 1):
+        if np.any(np.abs(floats[finite]) >= 1e15):
+            return None
+        levels[finite] = floats[finite].astype(np.int64)
+    levels[np.isnan(floats)] = EMPTY
+    return levels.tolist()
+
+
+def _plain_floats(cells: pd.Series | list[Any]) -> Floats | None:
     """Convert text at Arrow's speed, or return None if some cell is neither empty nor a plain number."""
     try:
-        text = pa.array(cells).cast(pa.string())
-        return (
-            compute.if_else(compute.equal(text, ""), None, text)
-            .cast(pa.float64())
-            .to_numpy(zero_copy_only=False)
-        )
-    except pa.ArrowException:
+        text = pa.array(cells).cast(pa.large_string())
+        if compute.any(empty := compute.equal(text, "")).as_py():
+            text = compute.if_else(empty, None, text)
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except (pa.ArrowException, OverflowError):
         return None
 
 

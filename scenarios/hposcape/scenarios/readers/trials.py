@@ -8,7 +8,7 @@ import numpy as np
 
 from hposcape.scenarios.readers import parameters, repeats
 from hposcape.scenarios.readers.cells import EMPTY
-from hposcape.scenarios.readers.factors import Factor, combine
+from hposcape.scenarios.readers.factors import Factor, combine, count_of
 from hposcape.scenarios.readers.failures import trace_failures
 from hposcape.scenarios.readers.layouts import Layout
 from hposcape.scenarios.readers.options import Options
@@ -41,6 +41,11 @@ class Trials:
 
     def __len__(self) -> int:
         return len(self.states)
+
+    @property
+    def conditional(self) -> bool:
+        """Whether some parameter applies to only some of the rows."""
+        return any(factor.levels[-1] is EMPTY and len(factor) > 1 for factor in self.factors)
 
     def take(self, chosen: Bools) -> "Trials":
         """Return some rows, with only the levels that they use."""
@@ -94,9 +99,8 @@ def read_trials(table: Table, layout: Layout, roles: Roles, options: Options) ->
         account.failures = trace_failures(
             [*counted_rows.by, *counted_rows.factors], np.isnan(counted_rows.values)
         )
-    return _without_constants(
-        trials.take(~lacking & (trials.states != State.UNUSED)), options, account
-    ), account
+    used = trials.take(~lacking & (trials.states != State.UNUSED))
+    return _without_constants(used, options, account), account
 
 
 def _results(
@@ -130,9 +134,11 @@ def _sort_repeats(table: Table, trials: Trials, roles: Roles, options: Options, 
     named = [parameters.read_factor(table, column, column) for column in roles.repeats]
     seeds = (parameters.read_factor(table, column, column) for column in roles.seeds)
     labels, key = repeats.choose_labels(rows, cells, named, seeds)
-    copies, values = np.zeros(len(rows), bool), trials.values[rows]
+    if count_of(key) == len(rows) and len(roles.values) == 1:  # each row is a repeat of its own
+        return dataclasses.replace(trials, labels=labels)
+    copies = np.zeros(len(rows), bool)
     if not options.keep_copies:
-        copies = repeats.find_copies(table, rows, cells, key, values, bool(labels))
+        copies = repeats.find_copies(table, rows, cells, key, trials.values[rows], bool(labels))
     account.leave_out(copies, "copied from another (--keep-copies counts copies as repeats)")
     finished = ~copies & (trials.states[rows] == State.FINISHED)
     used = roles.used() | {label.name for label in labels}

@@ -9,7 +9,7 @@ from typing import Any
 
 from hposcape.experiments.collecting.grid import Grid
 from hposcape.scenarios import Axis, InputError
-from hposcape.scenarios.readers.factors import choose_scale
+from hposcape.scenarios.readers.numbers import choose_scale
 from hposcape.scenarios.support import check_choice
 
 _SETTINGS = ("metric", "maximize", "repeats", "repeat", "paired", "interval")

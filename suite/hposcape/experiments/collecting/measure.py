@@ -18,6 +18,7 @@ from hposcape.experiments.runner import Execution, Outcome, Runner
 from hposcape.experiments.runner.folder import OtherSettingsError, package_versions
 from hposcape.scenarios import Axis, InputError, Landscape
 from hposcape.scenarios.intervals import moments
+from hposcape.scenarios.lost_repeats import lucky_cells
 from hposcape.scenarios.support import Floats, Progress, check_writable, jsonable, resolve_callable, silent
 
 _CODE = "the function's code"
@@ -83,7 +84,7 @@ def collect(
         failures = tuple(_failures(grid, values, outcomes))
         if np.isnan(values[..., -1]).all():
             raise InputError(f"No evaluation gave a value. The first: {failures[0]}")
-        set_aside = _set_aside_lucky(values, bool(grid.maximize))
+        set_aside = _set_aside(grid, values)
         provenance = settings | {
             "source": "hposcape collect",
             "results": folder and folder.name,
@@ -164,10 +165,9 @@ def _tabulate(grid: Grid, outcomes: list[Outcome]) -> tuple[Floats, Floats]:
         shares = np.abs(grid.fidelity.levels) / (np.abs(grid.fidelity.levels).max() or 1)
     values = np.full((len(outcomes), len(shares)), np.nan)
     costs = np.outer([outcome.seconds for outcome in outcomes], shares)
-    for row, outcome in enumerate(outcomes):
-        if outcome.ok:
-            values[row] = outcome.value["values"]
-            costs[row] = outcome.value.get("costs", costs[row])
+    for table, key in ((values, "values"), (costs, "costs")):
+        if rows := [row for row, outcome in enumerate(outcomes) if outcome.ok and key in outcome.value]:
+            table[rows] = [outcomes[row].value[key] for row in rows]
     values[np.isinf(values)] = np.nan
     shape = (*grid.shape, grid.repeats, grid.rungs)
     return values.reshape(shape), costs.reshape(shape)
@@ -175,20 +175,19 @@ def _tabulate(grid: Grid, outcomes: list[Outcome]) -> tuple[Floats, Floats]:
 
 def _failures(grid: Grid, values: Floats, outcomes: list[Outcome]) -> Iterator[Failure]:
     failed = np.ravel(np.isnan(values).reshape(len(outcomes), -1).any(axis=1))
-    for (levels, number), outcome in itertools.compress(zip(_calls(grid), outcomes, strict=True), failed):
+    calls = zip(_calls(grid), outcomes, strict=True) if failed.any() else ()
+    for (levels, number), outcome in itertools.compress(calls, failed):
         error = outcome.error or "The value at some fidelity is not finite."
         yield Failure(levels, number, outcome.failure or "not finite", error)
 
 
-def _set_aside_lucky(values: Floats, maximize: bool) -> int:
-    """Blank each cell that lost repeats and would lead on the rest; return how many at the last fidelity."""
-    losses = np.moveaxis(-values if maximize else values, -2, -1)
-    count, mean, _ = moments(losses)
-    whole = count == losses.shape[-1]
-    best = np.where(whole, mean, np.inf).reshape(-1, losses.shape[-2]).min(axis=0)
-    lucky = ~whole & (mean <= best) & np.isfinite(best)
-    np.moveaxis(values, -2, -1)[lucky] = np.nan
-    return int(lucky[..., -1].sum())
+def _set_aside(grid: Grid, values: Floats) -> int:
+    """Blank the lucky cells at each fidelity, and return how many there are at the last."""
+    for samples in np.moveaxis(values.reshape(-1, grid.repeats, grid.rungs), -1, 0):
+        failed = np.isnan(samples).any(axis=1)
+        lucky = lucky_cells(-samples if grid.maximize else samples, failed, grid.paired)
+        samples[lucky] = np.nan
+    return int(lucky.sum())
 
 
 def _landscape(grid: Grid, values: Floats, costs: Floats, name: str, provenance: dict[str, Any]) -> Landscape:
