@@ -200,3 +200,16 @@ def test_summary_columns_are_no_repeats():
         scenarios.read(frame, params="x", metric="fold_mean,fold_std", maximize=False)
     with pytest.raises(InputError, match="maximize=False"):
         scenarios.read(frame, params="x", metric="fold*", minimize=True)
+
+
+def test_a_short_row_keeps_its_place_among_merged_cells(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,loss,remark\n1,1,0.1,\n,2,0.2\n\n2,1,0.3\n,2,0.4,rerun\n")
+    reading = scenarios.read(tmp_path / "a.csv", params="a,b", metric="loss", maximize=False, empty="above")
+    assert reading.landscape.loss.tolist() == [[0.1, 0.2], [0.3, 0.4]]
+
+
+def test_nested_records_are_joined_by_dots_also_where_some_lack_them():
+    records = [{"config": {"net": {"x": x}}, "result": {"loss": x / 2} if x < 3 else None} for x in (1, 2, 3)]
+    reading = scenarios.read(records, metric="result.loss", maximize=False)
+    assert reading.landscape.names == ("net.x",)
+    assert np.array_equal(reading.landscape.loss, [0.5, 1, np.nan], equal_nan=True)

@@ -1,7 +1,14 @@
+import math
+
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from hposcape import scenarios
 from hposcape.scenarios import Axis, InputError
+from hposcape.scenarios.readers.numbers import clean_levels
 
 
 @pytest.mark.parametrize(
@@ -84,3 +91,21 @@ def test_a_stray_spelling_is_no_level_but_a_full_one_is(grid, read):
     frame.loc[0, "opt"] = "Adam"
     assert read(frame, "x,opt").landscape.axes[1].levels == ("adam", "sgd")
     assert len(read(grid(x=[1, 2, 3], opt=["a", "A"]), "x,opt").landscape.axes[1]) == 2
+
+
+@given(st.integers(-99_999, 99_999), st.integers(-30, 9), st.integers(-4, 4))
+def test_a_typed_number_comes_back_from_noise_and_single_precision(digits, exponent, bits):
+    typed = float(f"{digits}e{exponent}")
+    noisy = typed * (1 + bits * 2**-52)
+    assert clean_levels([noisy, float(np.float32(typed)), math.pi], None) == [typed, typed, math.pi]
+
+
+@pytest.mark.parametrize("levels", [range(600), range(2**53, 2**53 + 600), np.linspace(1, 2, 600) ** math.pi])
+def test_many_levels_stay_exact_in_text_and_in_a_frame(levels, grid, read):
+    frame = grid(x=[*map(type(levels[0]), levels), None])
+    wanted = pytest.approx(tuple(levels), rel=1e-14 * isinstance(levels[0], float), abs=0)
+    typed = frame.assign(x=pd.array(frame.x.tolist()))
+    for reading in (read(frame, "x"), scenarios.read(typed, params="x", metric="loss", maximize=False)):
+        *found, last = reading.landscape.axes[0].levels
+        assert (tuple(found), last, len(set(found))) == (wanted, None, 600)
+        assert isinstance(found[0], float) == isinstance(levels[0], float)

@@ -132,3 +132,18 @@ def test_checkpoints_and_running_trials_are_left_out(grid, read):
     reading = read(frame.assign(state=["running"] * 2 + ["finished"] * 6), "x", budget="epoch")
     assert np.array_equal(reading.landscape.loss, [np.nan, *frame.loss[3::2]], equal_nan=True)
     assert [text[:20] for text in reading.left_out] == ["2 rows still running", "3 rows stopped early"]
+
+
+def test_a_seed_among_the_parameters_gets_a_hint(grid, read):
+    frame = grid(x=[1, 2, 3], seed=[0, 1])
+    assert "--repeat seed" in read(frame, "x,seed").notes[0]
+    assert read(frame, "x").notes == read(frame[::2], "x,seed").notes == ()
+
+
+@pytest.mark.parametrize(("extra", "flag"), [("fold_std", "'fold*'"), ("folder", "fold0,fold1,fold2")])
+def test_a_mean_of_fold_columns_gets_a_hint_that_works(extra, flag, grid, read):
+    wide = grid(x=[1, 2, 3], cv=range(3)).pivot_table("loss", "x", "cv").add_prefix("fold")
+    frame = wide.assign(loss=wide.mean(axis=1).round(3), **{extra: 1}).reset_index()
+    assert f"--metric {flag} reads" in read(frame, "x").notes[0]
+    assert read(frame, "x", metric=flag.strip("'")).landscape.repeats == 3
+    assert read(frame.assign(loss=frame.fold0), "x").notes == ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hposcape.scenarios.intervals import Interval
-from hposcape.scenarios.support import InputError, check_choice
+from hposcape.scenarios.support import InputError, check_choice, check_count
 
 EMPTY_MEANINGS = ("none", "inactive", "unfinished", "above")
 
@@ -44,8 +44,8 @@ class Options:
             raise InputError(f"maximize must be True or False; got {self.maximize!r}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ','; got {self.decimal!r}.")
-        if self.digits is not None and self.digits not in range(1, 18):
-            raise InputError(f"--digits must be a whole number from 1 to 17; got {self.digits!r}.")
+        if self.digits is not None:
+            check_count("--digits", self.digits, most=17)
         if self.coverage is not None and not 0 <= self.coverage <= 1:
             raise InputError(f"--coverage must be a share from 0 to 1; got {self.coverage!r}.")
 

@@ -49,7 +49,7 @@ def assign_roles(table: Table, layout: Layout, options: Options) -> Roles:
     params = _named(table, layout, "--params", options.params)
     _check_distinct([*params.values(), *by.values(), *repeats, *values])
     taken = {*by.values(), *repeats, *values}
-    seeds = [column for column in table.columns if _SEED.fullmatch(column) or _REPEAT.fullmatch(column)]
+    seeds = [column for column in table.columns if names_repeats(column)]
     seeds += [column for name, column in layout.params.items() if _SEED.fullmatch(name)]
     seeds = [column for column in dict.fromkeys(seeds) if column not in {*taken, *params.values()}]
     params = params or {
@@ -75,6 +75,16 @@ def assign_roles(table: Table, layout: Layout, options: Options) -> Roles:
         budget = None
     cost = _optional(table, layout, "--cost", options.cost, layout.cost or table.get(*_COSTS))
     return Roles(params, by, metric, values, bool(maximize), repeats, seeds, budget, cost, layout.all_splits)
+
+
+def names_repeats(name: str) -> bool:
+    """Tell whether a column is called like a seed, a fold or a repeat's number."""
+    return bool(_SEED.fullmatch(name) or _REPEAT.fullmatch(name))
+
+
+def is_summary(name: str) -> bool:
+    """Tell whether a column is called like a mean, a deviation or the like."""
+    return bool(_SUMMARY.fullmatch(name))
 
 
 def find_column(table: Table, layout: Layout, flag: str, name: str) -> str:
@@ -116,7 +126,7 @@ def _metric(table: Table, layout: Layout, names: tuple[str, ...]) -> tuple[str, 
             raise InputError(
                 f"--metric: there is no {name!r}. The choices: {listed(list(layout.metrics), 40)}."
             )
-        repeats = [column for column in matches if not _SUMMARY.fullmatch(column)]
+        repeats = [column for column in matches if not is_summary(column)]
         columns += repeats or matches or [table.find("--metric", name)]
     kinds = {found and found[2].lower() for found in map(_SUMMARY.fullmatch, columns)}
     if len(kinds) > 1:

@@ -1,0 +1,57 @@
+"""Notes on flags that are valid, but throw away the table's repeats."""
+
+import fnmatch
+import re
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+
+from hposcape.scenarios.readers.roles import Roles, is_summary, names_repeats
+from hposcape.scenarios.readers.table import Table
+from hposcape.scenarios.readers.wording import show
+from hposcape.scenarios.support import InputError
+
+_ROWS = 200
+_FOLD = re.compile(r"fold|split|seed|run|rep|trial|cv", re.IGNORECASE)
+_MEAN = re.compile(r"mean|avg|average", re.IGNORECASE)
+
+
+def unused_repeats(table: Table, roles: Roles) -> Iterator[str]:
+    """Yield a note for each seed among the parameters, and for folds of which the metric is the mean."""
+    for name, column in roles.params.items():
+        if names_repeats(name) and len(table.distinct(column)[1]) > 1:
+            yield (
+                f"{show(name)} is read as a parameter, so the best is that of one lucky {show(name)}; to "
+                f"average over it, take it out of --params and pass --repeat {show(shlex.quote(name))}"
+            )
+    for pattern, columns in _numbered_columns(table, roles).items():
+        if _is_mean_of(table, roles.values[0], columns):
+            exact = [c for c in fnmatch.filter(table.columns, pattern) if not is_summary(c)] == columns
+            flag = show(shlex.quote(pattern if exact else ",".join(columns)), 500)
+            yield (
+                f"{show(roles.values[0])} is the mean of {len(columns)} columns; --metric {flag} reads them "
+                "as repeats, which gives intervals"
+            )
+
+
+def _numbered_columns(table: Table, roles: Roles) -> dict[str, list[str]]:
+    """Return the unused columns that differ only in a number and may be folds, by their shell pattern."""
+    if len(roles.values) > 1:
+        return {}
+    groups: dict[str, list[str]] = {}
+    used, averaged = roles.used(), _MEAN.search(roles.values[0])
+    for column in table.columns:
+        if column not in used and (averaged or _FOLD.search(column)):
+            groups.setdefault(re.sub(r"\d+", "*", column), []).append(column)
+    return {pattern: columns for pattern, columns in groups.items() if len(columns) > 1}
+
+
+def _is_mean_of(table: Table, metric: str, columns: list[str]) -> bool:
+    """Tell whether the first rows agree, but for rounding."""
+    try:
+        mean, *folds = (table.numbers(column)[:_ROWS] for column in (metric, *columns))
+    except InputError:
+        return False
+    rows = np.isfinite([mean, *folds]).all(axis=0)
+    return bool(rows.any() and np.allclose(np.array(folds)[:, rows].mean(axis=0), mean[rows], rtol=0.01))
