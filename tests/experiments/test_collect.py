@@ -73,7 +73,7 @@ def test_each_kind_of_failure_costs_its_cell_alone():
     frame = result.to_frame()
     assert frame["kind"].tolist() == ["raised", "crashed", "timeout", "raised", "raised", "raised"]
     assert frame["configuration.x"].tolist() == list(range(6))
-    assert "1 x ZeroDivisionError" in repr(result)
+    assert "1 failure, first at x=0: ZeroDivisionError" in repr(result)
 
 
 def test_a_cell_that_lost_its_hard_fold_is_never_the_best():
@@ -104,7 +104,7 @@ def test_one_run_gives_the_same_fidelities_as_separate_runs():
 
 
 def test_a_first_run_that_fails_whole_can_be_corrected_but_changed_code_is_not_mixed(folder):
-    with pytest.raises(InputError, match=r"No evaluation gave a value.*ZeroDivisionError.*At x=1"):
+    with pytest.raises(InputError, match=r"No evaluation gave a value.*at x=1: ZeroDivisionError"):
         collect(lambda x: x / 0, [X], "mine.h5", jobs=1)
     assert collect(lambda x: x / 2, [X], "mine.h5", jobs=1).executed == 3
     with pytest.raises(InputError, match="--keep-results"):
@@ -114,6 +114,15 @@ def test_a_first_run_that_fails_whole_can_be_corrected_but_changed_code_is_not_m
     Path("mine.results").rename("moved")
     with pytest.raises(InputError, match=r"mine\.h5 exists"):
         collect(lambda x: x / 4, [X], "mine.h5")
+
+
+def test_a_function_without_return_is_told_so_in_plain_words():
+    with pytest.raises(InputError) as caught:
+        collect(lambda x: None, [X], jobs=1)
+    assert str(caught.value) == (
+        "No evaluation gave a value. The first, at x=1: The function must return a number; it returned None. "
+        "Does it lack a return statement?"
+    )
 
 
 def test_the_fingerprint_follows_bound_data():

@@ -158,7 +158,9 @@ def test_failures_are_recorded_and_rank_last(cli):
     assert [score["mean_rank"] for score in found["optimizers"].values()] == [1, 3, 3, 3]
     assert found["optimizers"]["subjects:Raises"]["final_regret"] is None
     assert pd.read_parquet("out/runs.parquet").failure.notna().sum() == 3
-    assert "RuntimeError: no good" in cli(*command.split()).out
+    again = " ".join(cli(*command.split()).out.split())
+    assert "RuntimeError: no good" in again
+    assert "4 runs (0 run now, 4 stored before)" in again
     assert "RuntimeError: no good" in Path("out/report.html").read_text(encoding="utf-8")
 
 

@@ -82,3 +82,9 @@ def test_a_curve_that_ends_worse_has_no_speedup_however_fast_it_starts():
     steps, baseline = np.arange(1.0, 5.0), np.array([5.0, 4.0, 3.0, 2.0])
     assert speedup(steps, np.full(4, 3.0), baseline) == 0.75
     assert speedup(steps, baseline, baseline) == 1
+
+
+def test_a_band_is_the_central_95_percent_of_the_resamples():
+    means = np.random.default_rng(0).normal(size=(1001, 7))
+    wanted = [means[0], *np.quantile(means[1:], [0.025, 0.975], axis=0)]
+    np.testing.assert_allclose(statistics.with_band(means), wanted)

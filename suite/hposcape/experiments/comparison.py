@@ -13,7 +13,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from hposcape.experiments import scoring
+from hposcape.experiments import defaults, scoring
 from hposcape.experiments.comparison_result import Comparison, Failure, ScenarioScores
 from hposcape.experiments.harness import Trace, expected_evaluations
 from hposcape.experiments.problems import Problem, ProblemLike, TableProblem, find_problems
@@ -29,21 +29,20 @@ from hposcape.scenarios.support import InputError, Progress, check_choice, check
 MAX_SEEDS = 10_000
 MAX_RUNS = 250_000
 MAX_TOTAL_EVALUATIONS = 30_000_000
-DEFAULT_TIMEOUT = 3600.0
 
 
 def compare(
     scenarios: ProblemLike | Iterable[ProblemLike],
     optimizers: Sequence[OptimizerLike] | Mapping[str, OptimizerLike],
     *,
-    budget: int | Budget = 100,
-    seeds: int = 30,
+    budget: int | Budget = defaults.EVALUATIONS,
+    seeds: int = defaults.SEEDS,
     out: str | os.PathLike[str] | None = None,
     rank_by: str = "final",
     verdicts: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: float | None = defaults.TIMEOUT,
     retry_failed: bool = False,
     progress: Progress = silent,
 ) -> Comparison:
@@ -88,7 +87,7 @@ def compare(
         if runner.folder is not None:
             save_runs(runs, runner.folder)
     found = _verdicts(problems, progress) if verdicts else {}
-    return _summarize(runs, limit, rank_by, found)
+    return _summarize(runs, runner.executed, limit, rank_by, found)
 
 
 def _recipes(optimizers: Sequence[OptimizerLike] | Mapping[str, OptimizerLike]) -> dict[str, Recipe]:
@@ -178,7 +177,9 @@ def _verdicts(problems: Sequence[Problem], progress: Progress) -> dict[str, Verd
     return found
 
 
-def _summarize(runs: list[Run], budget: Budget, rank_by: str, verdicts: Mapping[str, Verdicts]) -> Comparison:
+def _summarize(
+    runs: list[Run], executed: int, budget: Budget, rank_by: str, verdicts: Mapping[str, Verdicts]
+) -> Comparison:
     steps = scoring.budget_steps(budget)
     grouped: dict[Problem, dict[str, list[Run]]] = {}
     for run in runs:
@@ -202,6 +203,7 @@ def _summarize(runs: list[Run], budget: Budget, rank_by: str, verdicts: Mapping[
         tests=rank_tests(scores, list(samples[0]), block) if len(overall) > 1 else None,
         failures=_failures(runs),
         notes=_notes(runs, len(overall), len(scores)),
+        executed=executed,
         steps=steps,
         all_runs=tuple(runs),
     )

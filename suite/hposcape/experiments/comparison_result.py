@@ -64,6 +64,8 @@ class Comparison(Record):
         Scores over all scenarios, best first, and on each.
     tests
         Whether the optimizers differ; None if there is only one.
+    executed
+        How many of the runs this call did; the others were stored. It stays out of `to_dict`.
     steps
         The budgets at which the scores' curves are read.
     """
@@ -77,6 +79,7 @@ class Comparison(Record):
     tests: RankTests | None
     failures: tuple[Failure, ...]
     notes: tuple[str, ...]
+    executed: int = evidence()
     steps: Floats = evidence()
     all_runs: tuple[Run, ...] = evidence()
 

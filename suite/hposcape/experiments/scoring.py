@@ -124,17 +124,17 @@ def score_all(
     overall: dict[str, Score] = {}
     each: list[dict[str, Score]] = [{} for _ in samples]
     for name in sorted(names, key=lambda name: name != BASELINE):
-        column, finished = names.index(name), []
+        column, total, finished = names.index(name), np.zeros(()), 0
         for stratum, (row, scores, rank) in enumerate(zip(samples, each, ranks, strict=True)):
             means = statistics.resampled_means(weights, row[name].values, stratum)
             score = _score([row[name]], means, rank[column])
             baseline = score if name == BASELINE else scores.get(BASELINE)
             gain = speedup(steps, score.curve[0], baseline.curve[0]) if baseline else math.nan
             scores[name] = dataclasses.replace(score, speedup=gain)
-            finished += [means] if row[name].cpu_seconds else []
-        score = _score(
-            [row[name] for row in samples], np.mean(finished or [means], axis=0), overall_ranks[column]
-        )
+            if row[name].cpu_seconds:
+                total, finished = total + means, finished + 1
+        means = total / finished if finished else means
+        score = _score([row[name] for row in samples], means, overall_ranks[column])
         gains = [scores[name].speedup for scores in each if not math.isnan(scores[name].speedup)]
         overall[name] = dataclasses.replace(score, speedup=float(np.median(gains or math.nan)))
     ranking = sorted(names, key=lambda name: overall[name].mean_rank)

@@ -167,14 +167,19 @@ def resampled_means(weights: Floats, values: Floats, stratum: int = 0) -> Floats
     kept = ~np.isnan(values[:, 0])
     if not kept.all():
         weights, values = weights[:, kept], values[kept]
+    weights = np.vstack([weights[0], np.random.default_rng(stratum).permutation(weights[1:])])
+    totals = weights.sum(axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):
-        means = weights @ values / weights.sum(axis=1, keepdims=True)
-    means[1:] = np.random.default_rng(stratum).permutation(means[1:])
-    if len(kept) == 1:  # one seed has no spread to show
-        return means
-    return np.where(np.isnan(means), means[0], means)  # a resample may hold nothing but failed runs
+        means = (values.T @ weights.T).T  # in column order, in which `with_band` sorts
+        means /= totals
+    if len(kept) > 1:  # one seed has no spread to show
+        means[totals[:, 0] == 0] = means[0]  # a resample may hold nothing but failed runs
+    return means
 
 
 def with_band(means: Floats) -> Floats:
     """Return rows of estimate, lower and upper 95% bound, from the result of `resampled_means`."""
-    return np.vstack([means[0], np.quantile(means[1:], [ALPHA / 2, 1 - ALPHA / 2], axis=0)])
+    ordered = np.sort(means[1:], axis=0)  # several times as fast as np.quantile's partition
+    shares, places = np.modf(np.array([ALPHA / 2, 1 - ALPHA / 2]) * (len(ordered) - 1))
+    below, above = ordered[places.astype(int)], ordered[places.astype(int) + 1]
+    return np.vstack([means[0], below + shares[:, None] * (above - below)])

@@ -34,6 +34,9 @@ def picture(figure: "Figure") -> str:
     """Return a figure as an address for ``<img src=...>``. It is an SVG, whose text the browser draws."""
     import matplotlib
 
+    if engine := figure.get_layout_engine():  # left to savefig, the layout would cost a second drawing
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     drawn = io.BytesIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hposcape"}):
         figure.savefig(drawn, format="svg", metadata={"Date": None, "Creator": None})

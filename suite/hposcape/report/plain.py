@@ -3,7 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
+from hposcape.scenarios.readers.wording import counted
+
 WIDTH = 110
+
+Table = list[list[str]]
+"""A header, and then the rows."""
 
 
 def wrapped(text: str, indent: str = "") -> str:
@@ -22,3 +27,9 @@ def aligned(table: Sequence[Sequence[str]], labels: int = 1) -> str:
         for row in table
     )
     return "\n".join(line.rstrip() for line in lines)
+
+
+def counted_runs(runs: int, executed: int) -> str:
+    """Say how many runs there are and, after a rerun, how many of them were reused."""
+    reused = f" ({executed:,} run now, {runs - executed:,} stored before)" if executed < runs else ""
+    return counted(runs, "run") + reused

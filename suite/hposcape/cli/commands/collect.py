@@ -1,14 +1,12 @@
 """``hposcape collect``."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hposcape.cli.output import ForceFlag, JsonFlag, print_json, progress_bar
-from hposcape.cli.runner_options import JobsOption, RetryFlag, SchedulerOption, TimeoutOption
+from hposcape.cli.output import ForceFlag, JsonFlag, print_json
+from hposcape.cli.runner_options import JobsOption, RetryFlag, SchedulerOption, TimeoutOption, running
 
 
 def command(
@@ -45,7 +43,7 @@ def command(
     """
     from hposcape.experiments import collect
 
-    with progress_bar() as progress, redirect_stdout(sys.stderr):  # the user's module may print
+    with running() as progress:
         result = collect(
             function, grid, out, results=results, jobs=jobs, scheduler=scheduler, timeout=timeout,
             retry_failed=retry_failed, keep_results=keep_results, overwrite=force, progress=progress,

@@ -1,14 +1,22 @@
 """``hposcape meta``."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hposcape.cli.output import ForceFlag, JsonFlag, print_json, progress_bar
-from hposcape.cli.runner_options import JobsOption, RetryFlag, SchedulerOption, TimeoutOption
+from hposcape.cli.output import ForceFlag, JsonFlag
+from hposcape.cli.runner_options import (
+    JobsOption,
+    ReportOption,
+    RetryFlag,
+    SchedulerOption,
+    TimeoutOption,
+    check_report,
+    deliver,
+    running,
+)
+from hposcape.experiments import defaults
 
 
 def command(
@@ -40,10 +48,10 @@ def command(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Keep the runs here; a rerun does only what is missing.")
     ] = Path("meta.results"),
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML report.")] = None,
+    report: ReportOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
-    timeout: TimeoutOption = 3600,
+    timeout: TimeoutOption = defaults.TIMEOUT,
     retry_failed: RetryFlag = False,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
@@ -55,20 +63,13 @@ def command(
     """
     from hposcape.experiments.meta_study.families import FAMILIES, parse_families
     from hposcape.experiments.meta_study.study import OPTIMIZERS, meta
-    from hposcape.scenarios.support import check_writable
 
-    if report and (out.exists() or report.parent.resolve() != out.resolve()):
-        check_writable(report, overwrite=force)
+    check_report(report, out, force)
     names = OPTIMIZERS if optimizers is None else [name.strip() for name in optimizers.split(",")]
-    with progress_bar() as progress, redirect_stdout(sys.stderr):  # a user's module may print when imported
-        study = meta(
+    with running() as progress:
+        result = meta(
             names, parse_families(families) if families else FAMILIES, budget=budget, runs=runs, seeds=seeds,
             seed=seed, quick=quick, out=out, jobs=jobs, scheduler=scheduler, timeout=timeout,
             retry_failed=retry_failed, progress=progress,
         )  # fmt: skip
-    if report:
-        study.save_html(report, overwrite=force)
-    if as_json:
-        print_json(study)
-    else:
-        print(study, *([f"Wrote {report}"] if report else []), sep="\n\n")
+    deliver(result, report, force, as_json)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hposcape.experiments.collecting.grid import Grid
+from hposcape.experiments.runner.outcomes import TaskError
 from hposcape.scenarios import InputError
 
 _REPEAT_NAMES = ("seed", "random_state", "random_seed", "fold", "repeat")
@@ -30,21 +31,22 @@ class Evaluate:
         if not isinstance(answer, Mapping):
             answer = {self.metric: answer}
         if self.metric not in answer:
-            raise InputError(f"The function returned the keys {list(answer)}, and not {self.metric!r}.")
+            raise TaskError(f"The function returned the keys {list(answer)}, and not {self.metric!r}.")
         result = {"values": self._numbers(answer[self.metric])}
         if not np.isfinite(result["values"]).any():
-            raise InputError(f"The function returned {answer[self.metric]}.")
+            raise TaskError(f"The function returned {answer[self.metric]}.")
         if "cost" in answer and self.metric != "cost":
             result["costs"] = self._numbers(answer["cost"])
             if not all(0 <= cost < np.inf for cost in result["costs"]):
-                raise InputError(f"A cost is a number of seconds; the function returned {answer['cost']}.")
+                raise TaskError(f"A cost is a number of seconds; the function returned {answer['cost']}.")
         return result
 
     def _numbers(self, answer: Any) -> list[float]:
         array = np.asarray(answer)
         if array.dtype.kind not in "biuf" or array.size != self.count:
             wanted = "a number" if self.count == 1 else f"{self.count} numbers, one for each fidelity"
-            raise InputError(f"The function must return {wanted}; it returned {answer!r:.200}.")
+            hint = " Does it lack a return statement?" if answer is None else ""
+            raise TaskError(f"The function must return {wanted}; it returned {answer!r:.200}.{hint}")
         return list(map(float, array.flat))
 
 

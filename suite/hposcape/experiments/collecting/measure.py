@@ -83,7 +83,7 @@ def collect(
         values, costs = _tabulate(grid, outcomes)
         failures = tuple(_failures(grid, values, outcomes))
         if np.isnan(values[..., -1]).all():
-            raise InputError(f"No evaluation gave a value. The first: {failures[0]}")
+            raise InputError(f"No evaluation gave a value. The first, {failures[0]}")
         set_aside = _set_aside(grid, values)
         provenance = settings | {
             "source": "hposcape collect",

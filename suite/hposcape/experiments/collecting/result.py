@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hposcape.scenarios import Landscape
-from hposcape.scenarios.readers.wording import describe
+from hposcape.scenarios.readers.wording import counted, describe
 from hposcape.scenarios.support import Record, evidence
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Failure(Record):
     error: str
 
     def __str__(self) -> str:
-        return f"{self.error} At {describe(self.configuration)}."
+        return f"at {describe(self.configuration)}: {self.error}"
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,14 @@ class CollectResult(Record):
                 'If it has no noise, set interval = "relative:0".'
             )
         if self.set_aside:
-            lines.append(
-                f"Left out, as they lost repeats and would lead on the rest: {self.set_aside:,} cells."
-            )
+            cells = counted(self.set_aside, "cell")
+            lines.append(f"Left out, as they lost repeats and would lead on the rest: {cells}.")
         counts = Counter(failure.error for failure in self.failures)
         first = {failure.error: failure for failure in reversed(self.failures)}
-        lines += [f"  {count:,} x {first[error]}" for error, count in counts.most_common(_ERRORS_SHOWN)]
+        lines += [
+            f"  {counted(count, 'failure')}, first {first[error]}"
+            for error, count in counts.most_common(_ERRORS_SHOWN)
+        ]
         if len(counts) > _ERRORS_SHOWN:
             lines.append(f"  and {len(counts) - _ERRORS_SHOWN:,} other errors.")
         return "\n".join(lines)

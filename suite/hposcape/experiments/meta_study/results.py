@@ -174,12 +174,16 @@ class OptimizerStudy(Record):
 
 @dataclass(frozen=True, repr=False)
 class MetaStudy(Record):
-    """The whole study. `tuning_runs` and `seeds` are the `runs` and `seeds` of `meta`."""
+    """The whole study. `tuning_runs` and `seeds` are the `runs` and `seeds` of `meta`.
+
+    `executed` counts the runs that this call did, and not read from the folder. It stays out of `to_dict`.
+    """
 
     tuning_runs: int
     seeds: int
     seed: int
     optimizers: dict[str, OptimizerStudy]
+    executed: int = evidence()
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each optimizer, family and way of tuning."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hposcape import optimizers as registry
+from hposcape.experiments import defaults
 from hposcape.experiments.collecting.calls import fingerprint
 from hposcape.experiments.meta_study import options_grid, similarity
 from hposcape.experiments.meta_study.execution import Executor
@@ -16,7 +17,7 @@ from hposcape.experiments.meta_study.results import MetaStudy, OptimizerStudy, S
 from hposcape.experiments.meta_study.searches import MAX_SEEDS, together
 from hposcape.experiments.runner import Execution, Runner
 from hposcape.optimizers import OptimizerLike, Recipe
-from hposcape.scenarios.support import Floats, InputError, Progress, silent
+from hposcape.scenarios.support import Floats, InputError, Progress, check_count, silent
 
 OPTIMIZERS = ("bo:paper-rf", "bo:paper-gp-ml", "bo:paper-gp-map")
 
@@ -37,7 +38,7 @@ def meta(
     out: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    timeout: float | None = 3600,
+    timeout: float | None = defaults.TIMEOUT,
     retry_failed: bool = False,
     progress: Progress = silent,
 ) -> MetaStudy:
@@ -89,7 +90,7 @@ def meta(
             recipe.name: _study(Executor(runner, recipe, found), plans[recipe.name], found, described)
             for recipe in recipes
         }
-    return MetaStudy(runs, seeds, seed, studies)
+    return MetaStudy(runs, seeds, seed, studies, runner.executed)
 
 
 def _study(
@@ -129,9 +130,10 @@ def _similarity(
 
 
 def _count(name: str, value: int | None, least: int, default: int) -> int:
-    if value is not None and value not in range(least, MAX_SEEDS + 1):
-        raise InputError(f"{name} must be a whole number from {least} to {MAX_SEEDS:,}; got {value!r}.")
-    return default if value is None else int(value)
+    if value is None:
+        return default
+    check_count(name, value, least=least, most=MAX_SEEDS)
+    return int(value)
 
 
 def _recipes(optimizers: OptimizerLike | Iterable[OptimizerLike]) -> list[Recipe]:

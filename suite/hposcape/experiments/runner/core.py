@@ -15,7 +15,7 @@ from hposcape.experiments.runner.jobs import Chunk, Job, LoadError, Pool, pack
 from hposcape.experiments.runner.local import LocalPool
 from hposcape.experiments.runner.outcomes import Outcome, Row
 from hposcape.scenarios.extras import require
-from hposcape.scenarios.support import InputError, Progress, silent
+from hposcape.scenarios.support import InputError, Progress, check_count, silent
 
 MAX_JOBS = 1024
 
@@ -45,8 +45,8 @@ class Execution:
     retry_failed: bool = False
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs not in range(1, MAX_JOBS + 1):
-            raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}; got {self.jobs!r}.")
+        if self.jobs is not None:
+            check_count("jobs", self.jobs, most=MAX_JOBS)
         if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout < math.inf):
             raise InputError(f"timeout must be a positive number of seconds; got {self.timeout!r}.")
         if self.scheduler is not None and not (isinstance(self.scheduler, str) and self.scheduler):

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hposcape.scenarios.support import Record, evidence
+from hposcape.scenarios.support import InputError, Record, evidence
 
 _ARRAY = "$array"
 _NUMERIC = "biuf"
+
+
+class TaskError(InputError):
+    """Fails a task with this message alone, where the line that raised it would tell the user nothing."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from hposcape.experiments.runner.jobs import Chunk, Job
-from hposcape.experiments.runner.outcomes import Row
+from hposcape.experiments.runner.outcomes import Row, TaskError
 
 _CHUNK_SECONDS = 0.1
 """After this long the rest of a chunk is handed back, so that slow tasks spread over the workers."""
@@ -81,6 +81,8 @@ def _run(function: Callable[[Any], Any], key: str, argument: Any) -> Row:
 
 def describe(error: BaseException) -> str:
     """Return an exception's type and message, and the line that raised it."""
+    if isinstance(error, TaskError):
+        return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     message = "".join(traceback.format_exception_only(error)).strip()[:_ERROR_LENGTH]
     where = f"{Path(place.filename).name}, line {place.lineno}, in {place.name}"

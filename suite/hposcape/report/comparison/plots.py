@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from hposcape.experiments.comparison_result import Comparison
 from hposcape.experiments.scoring import Score
@@ -31,7 +31,7 @@ def plot_regret(
         ax.plot(result.steps, estimate, drawstyle="steps-post", **style)
         ax.fill_between(result.steps, low, high, step="post", color=style["color"], alpha=shade, linewidth=0)
     if any(score.final_regret >= 0 for score in scores.values()):
-        ax.set_yscale("log")
+        _log_scale(ax)
     ax.set_ylabel("regret of the best visited" if visited else "regret of the recommendation")
     return _finished(ax, result, scores)
 
@@ -82,6 +82,15 @@ def plot_critical_difference(result: Comparison, *, ax: Axes | None = None) -> A
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.spines["top"].set_visible(True)
     return ax
+
+
+def _log_scale(ax: Axes) -> None:
+    """Label a few ticks in plain numbers. Minor ticks and typeset powers would take half of the time."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 500 else (1,)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_locator(NullLocator())
 
 
 def _scores(result: Comparison, scenario: str | None) -> Mapping[str, Score]:

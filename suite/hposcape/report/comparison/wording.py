@@ -8,12 +8,11 @@ import numpy as np
 from hposcape.experiments.comparison_result import Comparison
 from hposcape.experiments.scoring import Score
 from hposcape.experiments.verdicts import Verdicts
+from hposcape.report.plain import Table, counted_runs
 from hposcape.scenarios.readers.wording import counted
 
-Table = list[list[str]]
-"""A header, and then the rows."""
-
 NAMED_COLUMNS = 5
+_VERDICT_COLUMNS = ("uni-modality", "convexity", "rank FDC", "rank main effects")
 LEGEND = (
     "Regret is the true loss of the recommendation above the optimum: on a table as a share of "
     "(median - best), on a function as it is. Visited: that of the best configuration visited. "
@@ -42,7 +41,7 @@ def setup(result: Comparison) -> str:
     return (
         f"{counted(len(result.optimizers), 'optimizer')} x {counted(len(result.scenarios), 'scenario')} x "
         f"{counted(result.seeds, 'seed')}, each run with {' or '.join(limits)}{workers}. "
-        f"Ranked by {result.rank_by} regret."
+        f"{counted_runs(result.runs, result.executed)}, ranked by {result.rank_by} regret."
     )
 
 
@@ -81,13 +80,9 @@ def curve_table(result: Comparison) -> Table:
     marks = np.unique(np.searchsorted(steps, steps[-1] * np.array([0.1, 0.25, 0.5, 1.0])))
     rows = [["optimizer", *(f"after {steps[i]:,g}" for i in marks)]]
     for name, score in result.optimizers.items():
-        bands = score.curve[:, marks].T
-        rows.append(
-            [
-                name,
-                *(f"{number(mid, '.2f')} ({_span(low, high, '.2f')})" for mid, low, high in np.log10(bands)),
-            ]
-        )
+        bands = np.log10(score.curve[:, marks].T)
+        cells = [f"{number(mid, '.2f')} ({_span(low, high, '.2f')})" for mid, low, high in bands]
+        rows.append([name, *cells])
     return rows
 
 
@@ -96,23 +91,16 @@ def scenario_table(result: Comparison) -> Table:
     names = list(result.optimizers)
     heads = names if len(names) <= NAMED_COLUMNS else [f"#{place}" for place in range(1, len(names) + 1)]
     analyzed = any(part.verdicts for part in result.scenarios.values())
-    rows = [
-        [
-            "scenario",
-            *(["uni-modality", "convexity", "rank FDC", "rank main effects"] if analyzed else []),
-            *heads,
-        ]
-    ]
+    rows = [["scenario", *(_VERDICT_COLUMNS if analyzed else ()), *heads]]
     for scenario, part in result.scenarios.items():
-        found = part.verdicts or Verdicts()
-        shape = [found.unimodality or "-", found.convexity or "-"]
-        figures = (
-            [*shape, number(found.rank_fdc, ".2f"), number(found.rank_main_effects, ".0%")]
-            if analyzed
-            else []
-        )
-        rows.append([scenario, *figures, *(f"{part.optimizers[name].mean_rank:.1f}" for name in names)])
+        verdicts = _verdict_cells(part.verdicts or Verdicts()) if analyzed else []
+        rows.append([scenario, *verdicts, *(f"{part.optimizers[name].mean_rank:.1f}" for name in names)])
     return rows
+
+
+def _verdict_cells(found: Verdicts) -> list[str]:
+    figures = number(found.rank_fdc, ".2f"), number(found.rank_main_effects, ".0%")
+    return [found.unimodality or "-", found.convexity or "-", *figures]
 
 
 def friedman_sentence(result: Comparison) -> str:
@@ -141,18 +129,11 @@ def beaten(result: Comparison) -> dict[str, list[str]]:
 
 def pair_table(result: Comparison) -> Table:
     """Return a row for each pair of optimizers."""
-    return [["ahead", "behind", "wins", "losses", "p", "Holm p", "differ"]] + [
-        [
-            p.better,
-            p.worse,
-            str(p.wins),
-            str(p.losses),
-            f"{p.p_value:.2g}",
-            f"{p.p_holm:.2g}",
-            "yes" if p.different else "no",
-        ]
-        for p in (result.tests.pairs if result.tests else ())
-    ]
+    rows = [["ahead", "behind", "wins", "losses", "p", "Holm p", "differ"]]
+    for pair in result.tests.pairs if result.tests else ():
+        figures = str(pair.wins), str(pair.losses), f"{pair.p_value:.2g}", f"{pair.p_holm:.2g}"
+        rows.append([pair.better, pair.worse, *figures, "yes" if pair.different else "no"])
+    return rows
 
 
 def failure_sentences(result: Comparison) -> list[str]:

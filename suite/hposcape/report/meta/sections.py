@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from hposcape.experiments.meta_study.ablation import changes
 from hposcape.experiments.meta_study.results import Estimate, FamilyStudy, MetaStudy, OptimizerStudy, Score
-
-Table = list[list[str]]
+from hposcape.report.plain import Table, counted_runs
 
 
 class Section(NamedTuple):
@@ -25,7 +24,8 @@ def introduction(study: MetaStudy) -> list[str]:
     runs = sum(each.runs for each in study.optimizers.values())
     minutes = sum(each.cpu_seconds for each in study.optimizers.values()) / 60
     return [
-        f"Families (problems x evaluations): {listed}. {runs:,} runs, {minutes:,.2f} CPU minutes.",
+        f"Families (problems x evaluations): {listed}. {counted_runs(runs, study.executed)}, "
+        f"{minutes:,.2f} CPU minutes.",
         "A loss is the mean log10 regret over a run; lower is better. A gain is the default's loss minus the "
         f"tuned one, with its 95% interval over {study.seeds} seeds that no search saw. It is absent if that "
         "interval holds 0.",
