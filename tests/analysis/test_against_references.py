@@ -8,6 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hposcape import analysis, oracles
+from hposcape.analysis._bracket import highest_planes, lower_to_chords
+from hposcape.analysis._convexity import numeric_part
 from hposcape.analysis._ranks import sort_order
 from hposcape.oracles import reference, strategies
 from hposcape.scenarios import Axis, Landscape
@@ -92,6 +94,54 @@ def test_envelope_on_larger_grids(shape, kind):
     only = np.random.default_rng(0).choice(landscape.size, 6)
     expected = reference.convex_envelope(landscape, only=only).flat[only]
     np.testing.assert_allclose(analysis.convex_envelope(landscape).flat[only], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("digits", [4, 6, 8, 10])
+def test_envelope_when_levels_are_evenly_spaced_but_for_rounding(digits):
+    """Thin simplices abound here, and which ones the method meets depends on the order of the axes."""
+    upper = np.random.default_rng(digits).random((10, 6, 3, 10, 6)) ** 0.3
+    axes = [
+        Axis(f"x{i}", [float(f"{level:.{digits}g}") for level in np.geomspace(1e-5, 1, length)], "log")
+        for i, length in enumerate(upper.shape)
+    ]
+    landscape = Landscape.from_samples(axes, upper)
+    envelope = analysis.convex_envelope(landscape)
+    other = analysis.convex_envelope(Landscape.from_samples(axes[::-1], upper.T)).T
+    np.testing.assert_allclose(envelope, other, atol=1e-6)
+    only = np.argsort(np.abs(envelope - other), axis=None)[-1:]
+    expected = reference.convex_envelope(landscape, only=only).flat[only]
+    np.testing.assert_allclose(envelope.flat[only], expected, atol=1e-6)
+
+
+@settings(max_examples=60)
+@given(landscapes, st.sampled_from(["declared", "linear"]))
+def test_the_quick_bounds_bracket_the_envelope(landscape, coordinates):
+    assume(not all(axis.categorical for axis in landscape.axes))
+    part = numeric_part(landscape)
+    places = [axis.coordinates(coordinates) for axis in part.axes]
+    envelope = analysis.convex_envelope(landscape, coordinates)
+    values = np.where(np.isfinite(part.upper), part.upper, np.inf)
+    for axis, levels in enumerate(places):
+        lower_to_chords(values, axis, levels)
+    assert np.all(values >= envelope - 1e-9)
+    assert np.all((highest_planes(values, places) <= envelope + 1e-9) | np.isinf(part.upper))
+
+
+@pytest.mark.parametrize("shape", ["3000", "60ux50l", "14x13ux12x2", "7x3x3x3x3x3x3"])
+@pytest.mark.parametrize("kind", ["rough", "gaps", "noisy", "plateaus", "max_affine"])
+def test_counts_and_verdicts_that_skip_cells_agree_with_the_whole_envelope(shape, kind):
+    if kind in ("rough", "gaps"):
+        landscape = rough(shape, 3, missing=0.4 * (kind == "gaps"))
+    elif kind == "noisy":
+        landscape = oracles.quadratic(shape, seed=3).sample(deviation=0.05)
+    else:
+        landscape = getattr(oracles, kind)(shape, seed=3).exact()
+    envelope, lower = analysis.convex_envelope(landscape), landscape.lower
+    interior = np.isfinite(envelope) & (envelope <= lower - (1e-8 + 1e-5 * np.abs(lower)))
+    result = analysis.convexity(landscape, method="pointwise")
+    assert np.array_equal(result.pointwise.mask, interior)
+    assert result.pointwise.coplanar == np.sum(np.isfinite(envelope) & (envelope <= lower) & ~interior)
+    assert result.rejected == interior.any()
 
 
 @pytest.mark.parametrize("seed", range(4))

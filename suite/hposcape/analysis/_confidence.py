@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from hposcape.analysis._grid import ROUNDING, finite_range
+from hposcape.analysis._grid import ROUNDING, finite_range, magnitude
 from hposcape.analysis._noise import Noise
 from hposcape.analysis._reach import Reach, Where, binomial, learnt, stretched, student
 from hposcape.scenarios import InputError, Landscape
@@ -102,7 +102,7 @@ class Confidence:
         """Return how far under and over its centre each cell may be, with the chance `alpha` of any miss."""
         below, above = self.reach(min(alpha / (2 * self.cells), 0.45), self.where)
         centre = self.centre
-        rounding = ROUNDING * np.abs(np.where(np.isfinite(centre), centre, 0.0))
+        rounding = ROUNDING * magnitude(centre)
         missing = np.isnan(centre)
         return np.where(missing, np.inf, below + rounding), np.where(missing, np.inf, above + rounding)
 

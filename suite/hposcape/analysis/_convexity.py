@@ -7,7 +7,7 @@ import numpy as np
 
 from hposcape.analysis._confidence import SMALLEST_P, Confidence, Verdict
 from hposcape.analysis._envelope import Hull
-from hposcape.analysis._grid import ROUNDING, finite_range
+from hposcape.analysis._grid import ROUNDING, finite_range, magnitude
 from hposcape.analysis._sensitivity import is_sensitive
 from hposcape.scenarios import InputError, Landscape
 from hposcape.scenarios.support import Bools, Floats, Progress, Record, evidence, silent
@@ -155,9 +155,7 @@ def sample_of(part: Landscape) -> Bools:
 def _rounding_margin(loss: Floats) -> Floats:
     """Return how far over an envelope rounding alone can put a cell. It scales with the loss."""
     least, most = finite_range(loss, 0.5)
-    return 1e-9 * (most - least) + 10 * ROUNDING * (
-        np.abs(np.where(np.isfinite(loss), loss, 0.0)) + abs(least)
-    )
+    return 1e-7 * (most - least) + 10 * ROUNDING * (magnitude(loss) + abs(least))
 
 
 class _Test:
@@ -209,7 +207,7 @@ class _Test:
 
 def interior_floor(lower: Floats) -> Floats:
     """Return the least envelope at which a cell is not interior, with the paper's tolerances."""
-    return np.nextafter(lower - (1e-8 + 1e-5 * np.abs(np.where(np.isfinite(lower), lower, 0.0))), np.inf)
+    return np.nextafter(lower - (1e-8 + 1e-5 * magnitude(lower)), np.inf)
 
 
 def _counts(landscape: Landscape, part: Landscape, hull: Hull) -> ConvexityCounts:
@@ -219,7 +217,9 @@ def _counts(landscape: Landscape, part: Landscape, hull: Hull) -> ConvexityCount
         return bool(np.any((envelope < floor) & np.isfinite(envelope)))
 
     floor = interior_floor(part.lower)
-    envelope = hull.envelope(part.upper, np.nextafter(part.lower, np.inf), floor)
+    # A cell whose interval has no width is co-planar unless it is interior.
+    clear = np.where(part.lower < part.upper, np.nextafter(part.lower, np.inf), floor)
+    envelope = hull.envelope(part.upper, clear, floor)
     interior = (envelope < floor) & np.isfinite(envelope)
     coplanar = (envelope <= part.lower) & np.isfinite(envelope) & ~interior
     mask = np.zeros(landscape.shape, dtype=bool)

@@ -6,15 +6,18 @@ from itertools import pairwise
 import numba
 import numpy as np
 
-from hposcape.analysis._envelope_kernel import Problem, Simplex, solve_cells
+from hposcape.analysis._bracket import highest_planes, lower_to_chords
+from hposcape.analysis._envelope_kernel import Problem, solve_cells
 from hposcape.analysis._face_tree import Tree
 from hposcape.analysis._grid import finite_range, strides
+from hposcape.analysis._simplex import Simplex
 from hposcape.analysis._threads import run_chunks
 from hposcape.scenarios import Axis
-from hposcape.scenarios.support import Floats, Ints, Progress, silent
+from hposcape.scenarios.support import Bools, Floats, Ints, Progress, silent
 
-_QUICK_CELLS = 2000
-_RECENT = 64
+_QUICK_CELLS = 2000  # fewer pay neither for threads nor for a bracket
+_BRACKET_SHARE = 0.05  # nor does a smaller share of the grid pay for a bracket
+_RECENT = 256
 
 
 class Hull:
@@ -42,9 +45,29 @@ class Hull:
         the work ends at the first cell found under its floor.
         """
         problem = self._problem(upper, floor, enough, first)
-        wanted = np.flatnonzero(self._inside & (problem.floor > problem.upper.min()))
-        faces, cells = np.divmod(np.sort(self._faces[wanted] * upper.size + wanted), upper.size)
-        envelope = upper.flatten()
+        unsettled = self._inside & (problem.floor > problem.upper.min())
+        if floor is not None and unsettled.sum() >= max(_QUICK_CELLS, _BRACKET_SHARE * upper.size):
+            unsettled &= self._bracket(problem)
+        envelope = np.minimum(upper.ravel(), problem.upper)
+        if unsettled.any():
+            self._solve(problem, np.flatnonzero(unsettled), envelope)
+        return envelope.reshape(upper.shape)
+
+    def _bracket(self, problem: Problem) -> Bools | bool:
+        """Lower `problem.upper` toward the envelope, and return the cells that quick bounds leave open."""
+        values = problem.upper.reshape(self._shape)
+        for axis in np.tile(np.flatnonzero(self._shape > 2), 2):
+            lower_to_chords(values, axis, self._places[axis])
+            if problem.stop_at_first and np.any(problem.upper < problem.floor):
+                return False
+        unsettled = problem.upper >= problem.enough
+        unsettled &= ~(highest_planes(values, self._places).ravel() >= problem.floor)
+        problem.floor[~unsettled] = -np.inf
+        return unsettled
+
+    def _solve(self, problem: Problem, wanted: Ints, envelope: Floats) -> None:
+        """Lower the flat `envelope` at the `wanted` cells by the simplex method, face by face."""
+        faces, cells = np.divmod(np.sort(self._faces[wanted] * envelope.size + wanted), envelope.size)
 
         def work(chunk: tuple[int, int], signal: Ints) -> None:
             part = slice(*chunk)
@@ -56,7 +79,6 @@ class Hull:
         # Later faces have more free axes, so their chunks are shorter; a witness is cheapest on early ones.
         chunks = list(pairwise(np.ceil(np.linspace(0, 1, parts + 1) ** 0.6 * len(cells)).astype(int)))
         run_chunks(work, chunks, quick=quick, task="convexity", steps=len(cells), progress=self._progress)
-        return envelope.reshape(upper.shape)
 
     def mixture(self, upper: Floats, cell: int) -> tuple[Ints, Floats]:
         """Return the cells, and their weights, whose mixture gives the envelope at `cell`."""
@@ -67,9 +89,9 @@ class Hull:
         )
         levels = np.array(np.unravel_index(cell, self._shape))
         k = np.count_nonzero((levels > 0) & (levels < self._shape - 1))
-        used = np.flatnonzero(state.inverse[: k + 1, k])
+        used = np.flatnonzero(state.column[: k + 1])
         used = used[np.argsort(state.basis[used])]
-        return state.basis[used], state.inverse[used, k]
+        return state.basis[used], state.column[used]
 
     def _problem(self, upper: Floats, floor: Floats | None, enough: Floats | None, first: bool) -> Problem:
         least, most = finite_range(upper)
@@ -110,6 +132,6 @@ class Hull:
             np.empty(k + 1),
             np.empty(size + 1, dtype=np.int32),
             np.empty(_RECENT + 1, dtype=np.int64),
-            np.empty((k + 1, _RECENT)),
+            np.empty((k + 2, _RECENT)),
         )
         return tree, state

@@ -12,6 +12,7 @@ from hposcape.scenarios.support import Floats, Ints
 from hposcape.scenarios.support.compiled import inlined, int64, kernel
 
 _ROW = 48  # a box is scanned in rows of at least this many points, which the compiler vectorizes
+_PATIENCE = 3  # leaves
 
 
 class Tree(NamedTuple):
@@ -80,10 +81,13 @@ def _scan(tree: Tree, leaf: int, k: int, plane: Floats, centre: Floats, best: fl
 
 @kernel
 def lowest(tree: Tree, root: int, k: int, plane: Floats, centre: Floats, best: float) -> tuple[float, int]:
-    """Return the least (value - plane) in a box and its cell. If none is under `best`: `best` and -1."""
-    cell, top = -1, 1
+    """Return the least (value - plane) in a box and its cell. If none is under `best`: `best` and -1.
+
+    With a finite `best` any cell under it will do, so the search ends soon after it has one.
+    """
+    cell, top, patience = -1, 1, _PATIENCE if best < np.inf else len(tree.link)
     tree.stack[0], tree.stack_bounds[0] = root, -np.inf
-    while top:
+    while top and patience:
         top -= 1
         node = tree.stack[top]
         if tree.stack_bounds[top] >= best:
@@ -92,6 +96,7 @@ def lowest(tree: Tree, root: int, k: int, plane: Floats, centre: Floats, best: f
         if child < 0:
             best, found = _scan(tree, node, k, plane, centre, best)
             cell = cell if found < 0 else tree.cells[found]
+            patience -= cell >= 0
             continue
         for side in range(2):
             tree.stack[top + side] = child + side

@@ -43,6 +43,11 @@ def finite_range(values: Floats, top: float = 1.0) -> tuple[float, float]:
     return float(finite.min()), float(finite.max() if top == 1 else np.quantile(finite, top))
 
 
+def magnitude(values: Floats) -> Floats:
+    """Return the absolute values, and 0 for those that are not finite."""
+    return np.abs(values, out=np.zeros(values.shape), where=np.isfinite(values))
+
+
 def clipped(loss: Floats) -> Floats:
     """Return `loss` with infinite values at the edge of the finite ones, or one beyond if those are equal."""
     if not np.isinf(loss).any():

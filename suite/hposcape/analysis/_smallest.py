@@ -8,6 +8,7 @@ import numpy as np
 from hposcape.analysis._convexity import interior_floor, numeric_part, sample_of
 from hposcape.analysis._envelope import Hull
 from hposcape.analysis._flood import barriers
+from hposcape.analysis._grid import magnitude
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.support import Floats, Progress, Record, silent
 
@@ -62,7 +63,7 @@ def _smallest_convex(part: Landscape, coordinates: str, progress: Progress) -> f
     """Widen the intervals until the worst cell fits (Dinkelbach's method), first on a sample of cells."""
     hull = Hull(part.axes, coordinates, progress)
     loss = part.loss
-    size = np.abs(np.where(np.isfinite(loss), loss, 0.0))
+    size = magnitude(loss)
     share = 0.0
     for suspects in (sample_of(part), np.ones(loss.shape, dtype=bool)):
         while share < 1:
