@@ -135,10 +135,11 @@ def test_an_ambiguous_comma_is_asked_for(tmp_path):
         ("a.csv", "x,los\n1,0.5\n", "Did you mean 'los'"),
         ("a.csv", 'x,loss\n1,0.5\n2,"0.4\n3,0.1\n', "never closed"),
         ("a.csv", 'x,loss\n1,0.5\n"2,0.4\n3,0.1\n', "never closed"),
+        ("a.csv", '"x","loss"\n"1",1,0.5\n"2",2,0.4\n', "3 cells, but the header has 2.*row names"),
         ("a.parquet", "x,loss\n", "damaged"),
         ("a.xlsx", "x,loss\n", "damaged"),
         ("a.jsonl", json.dumps({"x": 1, "loss": 2}) + '\n{"x": 2, "lo', "Line 2"),
-        ("a.jsonl", "1\n2\n", "one record for each run"),
+        ("a.jsonl", "[1, 2]", "one record for each run"),
         ("a.pkl", "", "not read"),
     ],
 )
@@ -213,3 +214,9 @@ def test_nested_records_are_joined_by_dots_also_where_some_lack_them():
     reading = scenarios.read(records, metric="result.loss", maximize=False)
     assert reading.landscape.names == ("net.x",)
     assert np.array_equal(reading.landscape.loss, [0.5, 1, np.nan], equal_nan=True)
+
+
+def test_a_run_numbered_with_a_hash_is_no_remark(grid, read):
+    frame = grid(depth=[1, 2, None])
+    frame.insert(0, "name", ["#1", "#2", "#3"])
+    assert read(frame, "depth").landscape.axes[0].levels == (1, 2, None)

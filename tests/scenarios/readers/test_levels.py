@@ -109,3 +109,11 @@ def test_many_levels_stay_exact_in_text_and_in_a_frame(levels, grid, read):
         *found, last = reading.landscape.axes[0].levels
         assert (tuple(found), last, len(set(found))) == (wanted, None, 600)
         assert isinstance(found[0], float) == isinstance(levels[0], float)
+
+
+@pytest.mark.parametrize(("column", "cell"), [("x", None), ("x", 20), ("opt", "**adam**")])
+def test_a_level_with_one_row_is_pointed_out(column, cell, grid, read):
+    frame = grid(x=[1, 2, 3], opt=["adam", "sgd"], seed=range(3))
+    assert read(frame, "x,opt").notes == ()
+    frame.loc[0, column] = cell
+    assert read(frame, "x,opt").notes[0].startswith(f"{column}={cell} has one row")

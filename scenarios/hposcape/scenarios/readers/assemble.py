@@ -9,7 +9,7 @@ from typing import Any
 from hposcape.scenarios.readers.branches import label_branches, split_branches
 from hposcape.scenarios.readers.dittos import fill_dittos
 from hposcape.scenarios.readers.factors import combine, count_of
-from hposcape.scenarios.readers.hints import unused_repeats
+from hposcape.scenarios.readers.hints import lone_levels, unused_repeats
 from hposcape.scenarios.readers.layouts import recognize
 from hposcape.scenarios.readers.objects import open_table
 from hposcape.scenarios.readers.options import Options
@@ -46,7 +46,7 @@ def _read(source: Any, options: Options, progress: Progress) -> Reading:
     roles = assign_roles(table, layout, options)
     fill_dittos(table, layout, roles, options)
     trials, account = read_trials(table, layout, roles, options)
-    account.notes += unused_repeats(table, roles)
+    account.notes += [*unused_repeats(table, roles), *lone_levels(trials.factors)]
     name, rows = table.name, len(table)
     del table  # its text is the bulk of the memory
     progress("building landscapes", 2, 3)

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from hposcape.scenarios.readers.rows import find_header
+from hposcape.scenarios.readers.rows import check_names_every_column, find_header
 from hposcape.scenarios.readers.wording import show
 from hposcape.scenarios.support import InputError
 
@@ -31,6 +31,7 @@ def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list
     rows, ends = _first_rows(head, separator)
     header = find_header(rows)
     names = rows[header]
+    check_names_every_column(rows[header - 1] if header else [], names)
     if ends[header] >= len(head.splitlines()):
         return pd.DataFrame(columns=names), []
     sample = [row for row in rows[header + 1 :] if len(row) == len(names)]

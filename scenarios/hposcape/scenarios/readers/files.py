@@ -1,6 +1,7 @@
 """Files as tables. Sizes are checked before anything is read."""
 
 import json
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -87,14 +88,9 @@ def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
 
 def _read_json(text: str) -> pd.DataFrame:
     """Read one object a line, a list of objects, or an object of columns. Nested keys are joined by dots."""
-    decoder, values, end = json.JSONDecoder(), [], 0
-    text = text.strip()
+    items = re.sub(r"}(?=[ \t]*\n\s*{)", "},", text)  # no JSON string holds a line break
     try:
-        while end < len(text):
-            while text[end].isspace():
-                end += 1
-            value, end = decoder.raw_decode(text, end)
-            values.append(value)
+        values = json.loads(f"[{items}]")
         return frame_of(values[0] if len(values) == 1 else values)
     except json.JSONDecodeError as error:
         raise InputError(f"Line {error.lineno} is no valid JSON: {error.msg}.") from error

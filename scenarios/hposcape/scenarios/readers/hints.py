@@ -1,18 +1,21 @@
-"""Notes on flags that are valid, but throw away the table's repeats."""
+"""Notes on what is valid but seldom meant: flags that throw repeats away, and a level with one row."""
 
 import fnmatch
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from hposcape.scenarios.readers.cells import EMPTY
+from hposcape.scenarios.readers.factors import Factor
 from hposcape.scenarios.readers.roles import Roles, is_summary, names_repeats
 from hposcape.scenarios.readers.table import Table
-from hposcape.scenarios.readers.wording import show
+from hposcape.scenarios.readers.wording import describe, show
 from hposcape.scenarios.support import InputError
 
 _ROWS = 200
+_USUAL_ROWS = 5
 _FOLD = re.compile(r"fold|split|seed|run|rep|trial|cv", re.IGNORECASE)
 _MEAN = re.compile(r"mean|avg|average", re.IGNORECASE)
 
@@ -32,6 +35,19 @@ def unused_repeats(table: Table, roles: Roles) -> Iterator[str]:
             yield (
                 f"{show(roles.values[0])} is the mean of {len(columns)} columns; --metric {flag} reads them "
                 "as repeats, which gives intervals"
+            )
+
+
+def lone_levels(factors: Iterable[Factor]) -> Iterator[str]:
+    """Yield a note for each parameter with one level that may be a typo, or a cell left empty by mistake."""
+    for factor in factors:
+        first, *others = np.sort(counts := np.bincount(factor.codes, minlength=len(factor)))[:2]
+        level = factor.levels[counts.argmin()]
+        if first == 1 and others and others[0] >= _USUAL_ROWS and level is not EMPTY:
+            remedy = "; if its cell is empty by mistake, pass --empty unfinished" * (level is None)
+            yield (
+                f"{describe({factor.name: level})} has one row, where every other level has at least "
+                f"{others[0]:,}{remedy}"
             )
 
 

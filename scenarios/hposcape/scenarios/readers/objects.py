@@ -78,8 +78,8 @@ def _load_study(storage: Any, name: str | None) -> Any:
 
 def _study_table(study: Any) -> Table:
     """Return the trials. Unlike its data frame, a study tells None from a parameter that does not apply."""
-    frame, trials = study.trials_dataframe(), study.get_trials(deepcopy=False)
-    frame = frame.drop(columns=[column for column in frame if column.startswith("params_")])
+    frame = study.trials_dataframe(("number", "value", "duration", "user_attrs", "state"))
+    trials = study.get_trials(deepcopy=False)
     for name in sorted({name for trial in trials for name in trial.params}):
         frame[f"params_{name}"] = [str(trial.params.get(name, "")) for trial in trials[: len(frame)]]
     table = Table(frame, study.study_name)

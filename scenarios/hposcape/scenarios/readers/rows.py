@@ -13,7 +13,8 @@ from hposcape.scenarios.readers.table import Table
 from hposcape.scenarios.readers.wording import counted, listed
 from hposcape.scenarios.support import InputError, Ints
 
-_SUMMARY = r"(grand |sub)?totals?:?|averages?:?|#.*"
+_COMMENT = r"#(\D.*)?"  # but #12 numbers a run
+_SUMMARY = rf"(grand |sub)?totals?:?|averages?:?|{_COMMENT}"
 _WORDS = r".*[^\d\s.,e+-].*"
 
 
@@ -32,8 +33,17 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     raise InputError("There is no header row that names at least two columns.")
 
 
+def check_names_every_column(above: Sequence[str], header: Sequence[str]) -> None:
+    """Refuse a row of data that passed for the header, because the row above it is one name short."""
+    if len(above) == len(header) - 1 > 1 and all(above) and _has_data([header]) and not _has_data([above]):
+        raise InputError(
+            f"The rows have {len(header)} cells, but the header has {len(above)}. If they start with row "
+            "names, as R writes them, give that column a name too."
+        )
+
+
 def _has_data(rows: Sequence[Sequence[Any]]) -> bool:
-    cells = [str(cell) for row in rows if not str(row[0] if len(row) else "").startswith("#") for cell in row]
+    cells = [str(cell) for row in rows if row and not re.fullmatch(_COMMENT, str(row[0])) for cell in row]
     return any(parse_number(cell, ",") is not None for cell in cells)
 
 
