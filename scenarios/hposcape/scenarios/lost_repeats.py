@@ -35,8 +35,8 @@ def short_cells(losses: Floats, failed: Bools) -> Bools:
     """Return the measured cells with fewer repeats than is usual, or than those have in which none failed."""
     count = (~np.isnan(losses)).sum(axis=1)
     measured = count > 0
-    if not measured.any():
-        return measured
+    if not measured.any() or count.min() == count.max():
+        return np.zeros_like(measured)
     usual = count.max() - np.bincount(count[measured])[::-1].argmax()
     sound = count[measured & ~failed]
     return measured & (count < max(usual, np.median(sound) if sound.size else count.max()))

@@ -16,7 +16,7 @@ from hposcape.scenarios.readers.factors import Factor, combine, count_of
 from hposcape.scenarios.readers.next_grid import grid_around
 from hposcape.scenarios.readers.options import Options
 from hposcape.scenarios.readers.outcomes import State
-from hposcape.scenarios.readers.reading import Part
+from hposcape.scenarios.readers.reading import Best, Part
 from hposcape.scenarios.readers.repeats import place_repeats
 from hposcape.scenarios.readers.roles import Roles
 from hposcape.scenarios.readers.stored import describe_repeats, find_best
@@ -91,9 +91,9 @@ def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Rol
     found = measure(trials, roles)
     counts = (~np.isnan(found.losses)).sum(axis=1)
     interval, notes = _interval(counts, options)
-    mean, lower, upper = bounds(found.losses, interval)
-    noise = None if interval.method == "none" else (lower, upper)
-    best = find_best(mean, noise, found.configuration, roles.maximize)
+    gridded = bool(varying) and is_grid(trials, options.coverage)
+    landscape = _landscape(found, varying, interval, roles) if gridded else None
+    best = _best(found, landscape, interval, roles)
     if found.set_aside.size:
         notes.append(
             f"taken as not measured, since a mean over fewer repeats may lead by luck: "
@@ -102,12 +102,21 @@ def build_part(trials: Trials, label: str, constants: dict[str, Any], roles: Rol
         )
     repeats = describe_repeats(counts, found.paired, _origin(trials, roles), interval)
     facts |= {"tried": len(counts), "measured": int((counts > 0).sum()), "repeats": repeats, "best": best}
-    if varying and is_grid(trials, options.coverage):
-        return Part(**facts, notes=tuple(notes), landscape=_landscape(found, varying, interval, roles))
+    if landscape is not None:
+        return Part(**facts, notes=tuple(notes), landscape=landscape)
     grid = grid_around(best.configuration, trials, constants, roles, int(counts.max()), found.paired)
     return Part(
         **facts, notes=tuple(notes), reason=_reason(trials, facts["measured"], options), next_grid=grid
     )
+
+
+def _best(found: Measurements, landscape: Landscape | None, interval: Interval, roles: Roles) -> Best:
+    if landscape is not None and landscape.size == len(found.rows):  # it has the same cells
+        mean, lower, upper = (cells.ravel() for cells in (landscape.loss, landscape.lower, landscape.upper))
+    else:
+        mean, lower, upper = bounds(found.losses, interval)
+    noise = None if interval.method == "none" else (lower, upper)
+    return find_best(mean, noise, found.configuration, roles.maximize)
 
 
 def _interval(counts: Ints, options: Options) -> tuple[Interval, list[str]]:

@@ -48,24 +48,27 @@ def merge_roundings(factor: Factor, others: Sequence[Factor]) -> tuple[Factor, i
     """Join a level and its rounding, such as 0.001953 and 0.00195, unless the table compares the two."""
     if 2 * len(factor) > len(factor.codes) or not others:
         return factor, 0
-    levels, lines, merged = list(factor.levels), None, 0
-    numbers = [level for level in levels if isinstance(level, float)]
-    if len(numbers) != sum(map(is_number, levels)):
+    levels = list(factor.levels)
+    if any(type(level) is int for level in levels):
         return factor, 0
-    start = levels.index(numbers[0]) if numbers else 0
-    for i, (low, high) in enumerate(pairwise(numbers), start):
-        if not 0 < high - low < 0.005 * abs(low):
-            continue
-        short, long = sorted((low, high), key=_digits)
-        if not 3 <= _digits(short) < min(_digits(long), 7):
-            continue
-        if high - low > 0.5001 * 10 ** (math.floor(math.log10(abs(short))) + 1 - _digits(short)):
-            continue
-        lines = combine(others, len(factor.codes)) if lines is None else lines
-        if not np.isin(lines[factor.codes == i], lines[factor.codes == i + 1]).any():
-            levels[i] = levels[i + 1] = long
-            merged += 1
-    return (factor.replace_levels(levels), merged) if merged else (factor, 0)
+    pairs = {i: long for i, two in enumerate(pairwise(levels)) if (long := _unrounded(*two)) is not None}
+    if not pairs:
+        return factor, 0
+    in_order = combine(others, len(factor.codes))[np.argsort(factor.codes, kind="stable")]
+    settings = np.split(in_order, np.bincount(factor.codes).cumsum())  # those tried with each level
+    merged = [i for i in pairs if not np.isin(settings[i], settings[i + 1]).any()]
+    for i in merged:
+        levels[i] = levels[i + 1] = pairs[i]
+    return factor.replace_levels(levels) if merged else factor, len(merged)
+
+
+def _unrounded(low: object, high: object) -> float | None:
+    """Return the longer of two levels if the other is its rounding to between 3 and 6 digits."""
+    if not (isinstance(low, float) and isinstance(high, float) and 0 < high - low < 0.005 * abs(low)):
+        return None
+    short, long = sorted((low, high), key=_digits)
+    last_place = 10 ** (math.floor(math.log10(abs(short))) + 1 - _digits(short))
+    return long if 3 <= _digits(short) < min(_digits(long), 7) and high - low <= 0.5001 * last_place else None
 
 
 def _digits(number: float) -> int:
