@@ -106,9 +106,10 @@ def test_one_sheet_among_several_is_asked_for(frame, tmp_path):
     assert_same(scenarios.read(tmp_path / "a.xlsx", sheet="new", **FLAGS), frame)
 
 
-def test_a_last_line_that_is_cut_off_is_no_result(tmp_path):
-    (tmp_path / "a.csv").write_text("x,loss,seconds\n1,0.5,9\n2,0.4,9\n3,0.")
-    reading = scenarios.read(tmp_path / "a.csv", params="x", metric="loss", maximize=False)
+@pytest.mark.parametrize(("saved", "named"), [("utf-8", None), ("utf-8-sig", "utf-8"), ("utf-16", "utf-16")])
+def test_a_last_line_that_is_cut_off_is_no_result(saved, named, tmp_path):
+    (tmp_path / "a.csv").write_text("x,loss,seconds\n1,0.5,9\n2,0.4,9\n3,0.", saved)
+    reading = scenarios.read(tmp_path / "a.csv", params="x", metric="loss", maximize=False, encoding=named)
     assert (reading.best.value, reading.left_out) == (0.4, ("the last line, which is cut off: 3,0.",))
 
 
@@ -138,7 +139,7 @@ def test_an_ambiguous_comma_is_asked_for(tmp_path):
         ("a.csv", '"x","loss"\n"1",1,0.5\n"2",2,0.4\n', "3 cells, but the header has 2.*row names"),
         ("a.parquet", "x,loss\n", "damaged"),
         ("a.xlsx", "x,loss\n", "damaged"),
-        ("a.jsonl", json.dumps({"x": 1, "loss": 2}) + '\n{"x": 2, "lo', "Line 2"),
+        ("a.jsonl", json.dumps({"x": 1, "loss": 2}) + '\n{"x": 2, "lo', "line 2"),
         ("a.jsonl", "[1, 2]", "one record for each run"),
         ("a.pkl", "", "not read"),
     ],

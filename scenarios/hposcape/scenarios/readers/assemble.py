@@ -46,11 +46,13 @@ def _read(source: Any, options: Options, progress: Progress) -> Reading:
     roles = assign_roles(table, layout, options)
     fill_dittos(table, layout, roles, options)
     trials, account = read_trials(table, layout, roles, options)
-    account.notes += [*unused_repeats(table, roles), *lone_levels(trials.factors)]
+    account.notes += unused_repeats(table, roles)
     name, rows = table.name, len(table)
     del table  # its text is the bulk of the memory
     progress("building landscapes", 2, 3)
     parts = _parts(trials, account.constants, roles, options)
+    if any(part.landscape for part in parts):  # other searches try many a level once
+        account.notes += lone_levels(trials.factors)
     reading = Reading(
         name or "data", layout.format, rows, roles.metric, roles.maximize,
         tuple(factor.parameter for factor in trials.factors), account.constants,

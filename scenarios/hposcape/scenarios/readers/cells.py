@@ -4,7 +4,7 @@ import ast
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -123,9 +123,10 @@ def _as_tuple(value: Any, otherwise: str) -> Any:
     return tuple(value) if flat else otherwise
 
 
-def object_array(items: Iterable[Any]) -> Any:
-    """Return a flat array of any objects; ``np.array`` would unpack tuples."""
-    return np.fromiter(items, object)
+def by_type(levels: Sequence[Any], *types: Any) -> list[Any]:
+    """Return the levels as a flat array of objects, and then a mask of those of each of `types`."""
+    kinds = np.fromiter(map(type, levels), object)
+    return [np.fromiter(levels, object), *(np.equal(kinds, kind) for kind in types)]
 
 
 def is_number(level: Any) -> bool:

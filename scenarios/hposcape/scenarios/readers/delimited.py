@@ -5,7 +5,7 @@ import io
 import itertools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -23,28 +23,38 @@ _FEW = pa.dictionary(pa.int32(), pa.string())
 _MANY = pa.large_string()
 
 
-def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[str]]:
+def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, list[str]]:
     """Return the cells under the header as text, and what was left out."""
-    with path.open(encoding=encoding or "utf-8-sig", newline="") as file:
-        head = file.read(_HEAD_CHARACTERS)
+    with path.open(encoding=encoding, newline="") as file:
+        head, tail, quotes = _scan(file)
     separator = max("\t;,|", key=lambda candidate: _regularity(head, candidate))
     rows, ends = _first_rows(head, separator)
     header = find_header(rows)
     names = rows[header]
-    check_names_every_column(rows[header - 1] if header else [], names)
+    check_names_every_column(rows, header)
     if ends[header] >= len(head.splitlines()):
         return pd.DataFrame(columns=names), []
     sample = [row for row in rows[header + 1 :] if len(row) == len(names)]
     few = [2 * len({row[i] for row in sample}) <= len(sample) for i in range(len(names))]
-    body = _Body(path, encoding or "utf-8", separator, ends[header], few)
+    body = _Body(path, encoding, separator, ends[header], few, quotes)
     table, ragged = body.read(threads=True)
     left_out = []
-    if len(ragged) == 1 and body.ends_within(ragged[0].text):
+    if len(ragged) == 1 and tail.endswith(ragged[0].text):  # as when its writer was killed
         left_out.append(f"the last line, which is cut off: {show(ragged[0].text)}")
     elif ragged:
         table = body.with_ragged_rows()
     columns = {i: _pandas_column(column) for i, column in enumerate(table.unify_dictionaries().columns)}
     return pd.DataFrame(columns, copy=False).set_axis(names, axis=1), left_out
+
+
+def _scan(file: TextIO) -> tuple[str, str, int]:
+    """Return a text's start, its end, and its number of quotes. With none no cell spans lines."""
+    head = block = file.read(_HEAD_CHARACTERS)
+    before, last, quotes = "", "", 0
+    while block:
+        quotes += block.count('"') if '"' in block else 0
+        before, last, block = last, block, file.read(_HEAD_CHARACTERS)
+    return head.removeprefix("\ufeff"), before + last, quotes
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,7 @@ class _Body:
     separator: str
     skipped: int
     few: list[bool]
+    quotes: int
 
     def read(self, *, threads: bool) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
         """Return the rows that are as long as the header, and the others."""
@@ -66,8 +77,6 @@ class _Body:
             ragged.append(row)
             return "skip"
 
-        with self.path.open("rb") as file:  # with no quotes no cell spans lines, and Arrow is faster
-            quotes = sum(block.count(b'"') for block in iter(lambda: file.read(_BLOCK), b"") if b'"' in block)
         table = arrow_csv.read_csv(
             self.path,
             arrow_csv.ReadOptions(
@@ -75,11 +84,11 @@ class _Body:
                 encoding=self.encoding,
             ),
             arrow_csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=quotes > 0, invalid_row_handler=keep_ragged
+                delimiter=self.separator, newlines_in_values=self.quotes > 0, invalid_row_handler=keep_ragged
             ),
-            arrow_csv.ConvertOptions(column_types=types),
+            arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
         )  # fmt: skip
-        if quotes % 2:
+        if self.quotes % 2:
             ends = [*(row.text for row in ragged), *(str(cells[-1]) for cells in table.columns if len(cells))]
             if runaway := next((text for text in ends if "\n" in text.strip()), None):
                 raise InputError(f"A double quote is never closed, near {show(runaway, 100)!r}.")
@@ -93,13 +102,6 @@ class _Body:
         is_ragged[[row.number - self.skipped - 1 for row in ragged]] = True
         places = np.where(is_ragged, len(table) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
         return pa.concat_tables([table, pa.Table.from_pylist(padded, table.schema)]).take(places)
-
-    def ends_within(self, row: str) -> bool:
-        """Tell whether the file ends within a row, as it does when its writer was killed."""
-        end = row.encode(self.encoding)
-        with self.path.open("rb") as file:
-            file.seek(max(0, self.path.stat().st_size - len(end)))
-            return file.read() == end
 
 
 def _pandas_column(cells: pa.ChunkedArray) -> Any:

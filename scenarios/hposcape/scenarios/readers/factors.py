@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hposcape.scenarios.axis import Axis
-from hposcape.scenarios.readers.cells import EMPTY, object_array, sort_key
+from hposcape.scenarios.readers.cells import EMPTY, by_type, sort_key
 from hposcape.scenarios.readers.numbers import choose_scale
 from hposcape.scenarios.readers.reading import Parameter
 from hposcape.scenarios.support import Ints
@@ -28,8 +28,7 @@ class Factor:
     @classmethod
     def build(cls, name: str, codes: Ints, levels: Sequence[Any], scale: str | None = None) -> "Factor":
         """Sort the levels, and join those that are equal."""
-        cells, kinds = object_array(levels), object_array(map(type, levels))
-        flag, whole, real = (np.equal(kinds, kind) for kind in (bool, int, float))
+        cells, flag, whole, real = by_type(levels, bool, int, float)
         ordered: list[Any] = []
         moves = np.empty(len(cells), int)
         for chosen in (flag, whole | real):  # apart, as True equals 1

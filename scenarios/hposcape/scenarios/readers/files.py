@@ -29,6 +29,7 @@ def read_file(path: Path, options: Options) -> Table:
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
         raise InputError(f"{suffix} files are not read. Save the table as CSV, Parquet, xlsx or JSON Lines.")
+    encoding = options.encoding or "UTF-8"
     try:
         if suffix in (".parquet", ".pq"):
             return Table(_read_parquet(path), path.name)
@@ -36,13 +37,13 @@ def read_file(path: Path, options: Options) -> Table:
             return without_remarks(_read_workbook(path, options.sheet), path.name)
         if suffix in (".jsonl", ".ndjson", ".json"):
             _check_limit(path.stat().st_size, MAX_JSON_BYTES, "bytes of JSON")
-            return Table(_read_json(path.read_text(options.encoding or "utf-8-sig")), path.name)
+            return Table(_read_json(path.read_text(encoding).removeprefix("\ufeff")), path.name)
         _check_limit(path.stat().st_size, MAX_TABLE_BYTES, "bytes")
-        frame, left_out = read_delimited(path, options.encoding)
+        frame, left_out = read_delimited(path, encoding)
         return without_remarks(frame, path.name, left_out)
     except UnicodeError as error:
         raise InputError(
-            f"The file is not {options.encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, "
+            f"The file is not {encoding} text. Save it as UTF-8, or name its encoding, "
             "such as --encoding cp1252 or --encoding utf-16."
         ) from error
     except (pa.ArrowException, zipfile.BadZipFile, KeyError, SyntaxError, RecursionError) as error:
@@ -91,9 +92,9 @@ def _read_json(text: str) -> pd.DataFrame:
     items = re.sub(r"}(?=[ \t]*\n\s*{)", "},", text)  # no JSON string holds a line break
     try:
         values = json.loads(f"[{items}]")
-        return frame_of(values[0] if len(values) == 1 else values)
-    except json.JSONDecodeError as error:
-        raise InputError(f"Line {error.lineno} is no valid JSON: {error.msg}.") from error
+    except ValueError as error:
+        raise InputError(f"This is no valid JSON: {error}.") from error
+    return frame_of(values[0] if len(values) == 1 else values)
 
 
 def frame_of(data: Any) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hposcape.scenarios.readers.cells import object_array
+from hposcape.scenarios.readers.cells import by_type
 from hposcape.scenarios.support import Floats
 
 _SAME = 1e-12
@@ -22,14 +22,12 @@ def clean_levels(levels: list[Any], digits: int | None) -> list[Any]:
     >>> clean_levels([0.1 + 0.2, 0.10000000149011612, 1e-9], None)
     [0.3, 0.1, 1e-09]
     """
-    cells, kinds = object_array(levels), object_array(map(type, levels))
-    text, real, whole = (np.flatnonzero(np.equal(kinds, kind)) for kind in (str, float, int))
-    if set(cells[text]) == {"none"} and real.size + whole.size:
+    cells, text, real, whole = by_type(levels, str, float, int)
+    if set(cells[text]) == {"none"} and (real | whole).any():
         cells[text] = None
+    endless = np.flatnonzero(real)[np.isinf(cells[real].astype(float))]
+    cells[endless], real[endless] = list(map(str, cells[endless])), False
     numbers = cells[real].astype(float)
-    endless = np.isinf(numbers)
-    cells[real[endless]] = [str(number) for number in numbers[endless].tolist()]
-    real, numbers = real[~endless], numbers[~endless]
     numbers = _joined(_denoised(numbers)) if digits is None else _rounded(numbers, digits)
     if np.all((numbers % 1 == 0) & (np.abs(numbers) < _EXACT_BELOW)):
         cells[real] = numbers.astype(np.int64)

@@ -33,9 +33,12 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     raise InputError("There is no header row that names at least two columns.")
 
 
-def check_names_every_column(above: Sequence[str], header: Sequence[str]) -> None:
+def check_names_every_column(rows: Sequence[Sequence[str]], position: int) -> None:
     """Refuse a row of data that passed for the header, because the row above it is one name short."""
-    if len(above) == len(header) - 1 > 1 and all(above) and _has_data([header]) and not _has_data([above]):
+    above, header = rows[position - 1] if position else [], rows[position]
+    if len(above) != len(header) - 1 or not all(above) or _has_data([above]) or not _has_data([header]):
+        return
+    if len({tuple(_has_data([[cell]]) for cell in row) for row in rows[position : position + 2]}) == 1:
         raise InputError(
             f"The rows have {len(header)} cells, but the header has {len(above)}. If they start with row "
             "names, as R writes them, give that column a name too."

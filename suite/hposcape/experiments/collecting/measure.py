@@ -184,7 +184,7 @@ def _failures(grid: Grid, values: Floats, outcomes: list[Outcome]) -> Iterator[F
 def _set_aside(grid: Grid, values: Floats) -> int:
     """Blank the lucky cells at each fidelity, and return how many there are at the last."""
     for samples in np.moveaxis(values.reshape(-1, grid.repeats, grid.rungs), -1, 0):
-        failed = np.isnan(samples).any(axis=1)
+        failed = np.ravel(np.isnan(samples).any(axis=1))
         lucky = lucky_cells(-samples if grid.maximize else samples, failed, grid.paired)
         samples[lucky] = np.nan
     return int(lucky.sum())
