@@ -1,13 +1,15 @@
-"""Time the landscape methods beside their targets, plain references and peers, for docs/speed.md.
+"""Time the landscape methods beside their plain references and peers, and the oracles, for docs/speed.md.
 
 The peers need ``pip install graphfla`` and the extras ``optuna`` and ``sklearn``.
 """
 
 import itertools
 import math
+import resource
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,12 +31,12 @@ def grid(shape: str, repeats: int = 5, missing: float = 0.0, noise: str = "gauss
 
 
 def seconds(call: Callable[[], object], within: float = 0.5) -> float:
-    """Return the least wall time of as many calls as start `within` so many seconds."""
+    """Return the least CPU time, over all threads, of as many calls as start `within` so many seconds."""
     times: list[float] = []
     while sum(times) < within:
-        start = time.perf_counter()
+        start = time.process_time()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -47,7 +49,7 @@ def row(*cells: object) -> None:
 @app.callback()
 def warm_up() -> None:
     """Each command prints one table."""
-    analysis.analyze(grid("4x4x3"))
+    analysis.analyze(grid("16x16x16"))
 
 
 @app.command()
@@ -110,6 +112,24 @@ def shapes() -> None:
     for name, build in cases.items():
         landscape = build()
         row(name, f"{landscape.size:,}", seconds(lambda one=landscape: analysis.analyze(one).to_dict()))
+    row("peak memory, GB", "", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+
+
+@app.command()
+def families() -> None:
+    """The slowest family to build, truth to write out, and noise to draw."""
+    row("grid", "family", "seconds", "truth", "seconds", "noise", "seconds")
+    for shape in ("9x9x9", "20x20x20", "100x100x100", "3x3" + "x2" * 17):
+        timed = partial(seconds, within=0.01)
+        builds = {name: partial(family, shape) for name, family in oracles.FAMILIES.items()}
+        truths = {name: build().truth for name, build in builds.items()}
+        bowl = oracles.quadratic(shape)
+        times = (
+            {name: timed(build) for name, build in builds.items()},
+            {name: timed(lambda t=truth: replace(t).to_dict()) for name, truth in truths.items()},
+            {name: timed(partial(bowl.sample, name)) for name in oracles.NOISES},
+        )
+        row(shape, *itertools.chain(*(max(one.items(), key=lambda item: item[1]) for one in times)))
 
 
 @app.command()

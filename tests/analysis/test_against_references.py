@@ -51,6 +51,13 @@ def test_search_on_larger_grids(shape, spread):
     assert_same_search(rough(shape, 1, spread=spread))
 
 
+@pytest.mark.parametrize("shape", ["12000", "30x20cx20x1"])
+@pytest.mark.parametrize("family", ["needle", "plateaus", "pure_noise", "rastrigin", "trench", "wells"])
+def test_a_look_at_the_lowest_cells_agrees_with_the_whole_search(shape, family):
+    landscape = oracles.FAMILIES[family](shape if family != "trench" else f"{shape}x2").exact()
+    assert analysis.rejects_unimodality(landscape) == analysis.unreachable(landscape).any()
+
+
 @given(landscapes)
 def test_certifying_paths_rise_within_the_intervals(landscape):
     cut_off = reference.unreachable(landscape)
@@ -164,6 +171,12 @@ def test_convexity_counts_and_witness(seed):
     assert weights @ list(map(place, others)) == pytest.approx(place(cell(witness.configuration)))
     gap = landscape.lower[cell(witness.configuration)] - weights @ [landscape.upper[at] for at in others]
     assert 0 < witness.gap == pytest.approx(gap)
+
+
+def test_the_witness_on_a_small_grid_is_the_cell_farthest_over_the_envelope():
+    landscape = rough("6x5x4", 1, spread=0.05, missing=0)
+    witness = analysis.convexity(landscape, method="pointwise").witness
+    assert witness.gap == pytest.approx(np.max(landscape.lower - analysis.convex_envelope(landscape)))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -6,6 +6,8 @@ import pytest
 
 from hposcape import analysis, oracles
 from hposcape.analysis._threads import STOP, run_chunks
+from hposcape.oracles import reference
+from hposcape.report import analysis as report
 from hposcape.report.analysis import summarize
 from hposcape.scenarios import Axis, InputError, Landscape
 
@@ -131,6 +133,12 @@ def test_fanova_fills_gaps_and_says_so():
     assert estimate.main == pytest.approx(whole.main, abs=1e-6)
 
 
+def test_gaps_that_stop_one_pass_are_not_blamed_on_interactions():
+    result = analysis.analyze(oracles.separable("4x4x4x4", seed=2).sample(deviation=1e-3, missing=0.5))
+    assert result.one_pass.tied_probability < 0.9
+    assert "One by one   Cannot tell." in repr(result)
+
+
 def test_fanova_errors_match_the_spread_between_samples():
     bowl = oracles.separable("6x5", seed=3)
     results = [analysis.fanova(bowl.sample(deviation=0.2, seed=seed)) for seed in range(100)]
@@ -170,6 +178,14 @@ def test_fidelity_follows_the_optimum():
 def test_bad_arguments(call, message):
     with pytest.raises(InputError, match=message):
         call(Landscape.from_samples(*EDGE_CASES["one axis"]))
+
+
+@pytest.mark.parametrize("module", [analysis, reference, report])
+def test_every_function_names_the_type_that_it_needs(module):
+    per_cell = {"cells", "distance", "neighbours"}
+    for name in {name for name in module.__all__ if name.islower()} - per_cell - {"summarize"}:
+        with pytest.raises(InputError, match=r"must be of type \w+, not ndarray\. Get one from"):
+            getattr(module, name)(np.zeros(3))
 
 
 def test_an_interrupt_stops_the_threads():

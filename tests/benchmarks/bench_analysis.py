@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 
 import numba
+import numpy as np
 
 from hposcape import analysis, oracles
 from hposcape.scenarios import Axis, Landscape
@@ -44,6 +45,11 @@ def setup_cache():
         Path(f"{size}-rungs.pickle").write_bytes(pickle.dumps(both))
 
 
+def _load_bracket():
+    """The kernels that bracket the envelope run only from some thousands of cells on."""
+    analysis.rejects_convexity(oracles.quadratic("16x16x16").exact())
+
+
 @functools.cache
 def _prepared(method, size):
     """Return the call to measure, with its kernels loaded."""
@@ -51,6 +57,7 @@ def _prepared(method, size):
         raise NotImplementedError
     if size != "small":
         _prepared(method, "small")
+        _load_bracket()
     path = Path(f"{size}-rungs.pickle" if method == "fidelity" else f"{size}.pickle")
     call = functools.partial(getattr(analysis, method), pickle.loads(path.read_bytes()))
     if size == "small":
@@ -95,6 +102,29 @@ class Verdict:
 
     def time_method(self, method, size):
         self.call()
+
+
+class Envelope:
+    """Convexity where it is hardest: on many long axes, whose levels are evenly spaced but for rounding."""
+
+    def setup(self):
+        axes = [Axis(name, np.geomspace(1e-5, 1, 9, dtype=np.float32), "log") for name in "abcde"]
+        bowl = sum((x - 0.4) ** 2 for x in np.ix_(*[np.linspace(0, 1, 9)] * 5))
+        noise = np.random.default_rng(0).normal(0, 0.05, (*bowl.shape, 5))
+        self.landscape = Landscape.from_samples(axes, bowl[..., None] + noise)
+        _load_bracket()
+        analysis.convex_envelope(self.landscape.slice(["a", "b"]))
+
+    def time_counts(self):
+        analysis.convexity(self.landscape, method="pointwise")
+
+    def time_every_cell(self):
+        analysis.convex_envelope(self.landscape)
+
+    def track_sum(self):
+        return round(float(analysis.convex_envelope(self.landscape).sum()), 3)
+
+    track_sum.unit = "sum of the envelope"
 
 
 class Power:

@@ -47,6 +47,9 @@ class Kit:
     def time_checks_overhead(self):
         oracles.run_checks(oracles.Subject(lambda landscape: landscape.loss.std(), "ruggedness", degree=1))
 
+    def time_truth_of_every_set(self):
+        oracles.wells("3" + "x2" * 14).truth.to_dict()
+
     def peakmem_wells_with_noise(self):
         oracles.wells("100x100x100").sample("fold")
 

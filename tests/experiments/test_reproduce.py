@@ -123,3 +123,11 @@ def test_bad_input(cli, arguments, word):
     outcome = cli("reproduce", *arguments)
     assert (outcome.status, outcome.out) == (2, "")
     assert word in outcome.err
+
+
+def test_a_file_without_repeats_gets_every_table_but_the_derivatives(tmp_path):
+    axes = [Axis(name, range(3)) for name in "ab"]
+    Landscape.from_samples(axes, np.arange(9).reshape(3, 3)).save(tmp_path / "once.h5")
+    result = reproduce(tmp_path / "once.h5")
+    assert {figure.table for figure in result.figures} == {"2", "3", "4", "7", "9", "one-pass"}
+    assert any("no significant derivatives" in note for note in result.notes)

@@ -98,3 +98,9 @@ def test_levels_that_a_scale_cannot_place():
 def test_bad_input(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+def test_masked_values_are_gaps():
+    axes, values = [Axis("x", range(3))], np.ma.masked_equal([3, -999, 1], -999)
+    for landscape in Landscape.from_samples(axes, values), Landscape.from_bounds(axes, values, values):
+        assert (landscape.measured.tolist(), landscape.best) == ([True, False, True], (2,))

@@ -41,10 +41,11 @@ from hposcape.oracles.families import (
     winding_valley,
 )
 from hposcape.oracles.grids import grid
+from hposcape.oracles.measurement import measure_power, measure_size
 from hposcape.oracles.noise import NOISES, Noise
 from hposcape.oracles.optimizer_checks import check_optimizer
 from hposcape.oracles.oracle import Mode, Oracle, Truth
-from hposcape.oracles.rates import Rate, Rates, measure_power, measure_size
+from hposcape.oracles.rates import Rate, Rates
 from hposcape.oracles.trials import SubjectError
 from hposcape.oracles.validation import Failure, Validation, validate
 

@@ -24,7 +24,7 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hposcape.scenarios.support import Floats, InputError, Record, check_choice, evidence
+from hposcape.scenarios.support import Floats, InputError, Record, check_choice, check_count, evidence
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,7 @@ class Function(Record):
         return self._moved("rotated", seed)
 
     def _moved(self, kind: str, seed: int) -> "Function":
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise InputError(f"seed must be a whole number of at least 0; got {seed!r}.")
+        check_count("seed", seed, least=0)
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
         low, high = np.array(self.bounds).T
         center = low + (high - low) * rng.uniform(0.1, 0.9, self.dimension)

@@ -1,29 +1,17 @@
-"""How often landscape tests reject: on nulls (their size) and on two wells (their power)."""
+"""Tables of how often landscape tests rejected, with exact intervals."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from scipy import special
 
-from hposcape.oracles.families import FAMILIES, NULLS
-from hposcape.oracles.grids import parse_shape, shape_text
-from hposcape.oracles.noise import NOISES
-from hposcape.oracles.trials import Condition, Test, has_room, run_trial
-from hposcape.scenarios import InputError
-from hposcape.scenarios.limits import check_size
-from hposcape.scenarios.support import Progress, Record, check_choice, check_count, evidence, silent
+from hposcape.oracles.trials import Condition
+from hposcape.scenarios.support import Record, check_choice, evidence
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Shapes = Sequence[str | Sequence[int]]
-
-SHAPES = ("100", "5x5u", "6x6lx4x3c")
-REPEATS = (2, 5)
-DEPTHS = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 64.0)
 
 
 @dataclass(frozen=True)
@@ -109,145 +97,3 @@ class Rates(Record):
 
     def __repr__(self) -> str:
         return f"<Rates: {len(self.rows)} rows, {sum(row.trials for row in self.rows):,} verdicts>"
-
-
-def measure_size(
-    tests: Mapping[str, Test],
-    null: str,
-    *,
-    families: Sequence[str] | None = None,
-    noises: Sequence[str] | None = None,
-    shapes: Shapes = SHAPES,
-    repeats: Sequence[int] = REPEATS,
-    trials: int = 100,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Rates:
-    """Measure false rejections under every combination of family, noise, shape and repeats.
-
-    Each trial draws a new oracle and new noise, whose deviation is a tenth of the range of the loss. All
-    tests see the same landscapes, and a condition's landscapes do not depend on which others are asked for.
-    A family is left out on a shape that has no room for it.
-
-    Parameters
-    ----------
-    tests
-        Functions by name. Each takes a `Landscape` and returns True to reject.
-    null
-        ``"unimodal"`` or ``"convex"``.
-    families, noises
-        By default ``NULLS[null]`` and all of `NOISES`.
-
-    Examples
-    --------
-    >>> rates = measure_size({"eager": lambda landscape: True}, "convex", noises=["heavy"], trials=3)
-    >>> rates.worst("eager").rate
-    1.0
-    """
-    return measure(
-        tests, null_conditions(null, families, noises, shapes, repeats), trials, seed, progress=progress
-    )
-
-
-def measure_power(
-    tests: Mapping[str, Test],
-    *,
-    depths: Sequence[float] = DEPTHS,
-    noises: Sequence[str] = ("gaussian",),
-    shapes: Shapes = ("8x8x8",),
-    repeats: Sequence[int] = (5,),
-    trials: int = 100,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Rates:
-    """Measure rejections on a flat grid with two wells of one cell, which is neither uni-modal nor convex.
-
-    `depths` are in standard deviations of one measurement. The rest is as in `measure_size`.
-    """
-    return measure(
-        tests, conditions(["wells"], noises, shapes, repeats, depths), trials, seed, progress=progress
-    )
-
-
-def null_conditions(
-    null: str,
-    families: Sequence[str] | None,
-    noises: Sequence[str] | None,
-    shapes: Shapes,
-    repeats: Sequence[int],
-) -> list[Condition]:
-    """Return the conditions of `measure_size`, after checking that the null is true in each."""
-    check_choice("null", null, NULLS)
-    chosen = conditions(
-        NULLS[null] if families is None else families,
-        list(NOISES) if noises is None else noises,
-        shapes,
-        repeats,
-    )
-    for family, shape in dict.fromkeys((condition.family, condition.shape) for condition in chosen):
-        if not getattr(FAMILIES[family](shape).truth, null):
-            raise InputError(f"The family {family} is not known to be {null}; use {', '.join(NULLS[null])}.")
-    return chosen
-
-
-def conditions(
-    families: Sequence[str],
-    noises: Sequence[str],
-    shapes: Shapes,
-    repeats: Sequence[int],
-    depths: Sequence[float | None] = (None,),
-) -> list[Condition]:
-    """Return every combination that fits, once."""
-    lists = {"families": families, "noises": noises, "shapes": shapes, "repeats": repeats, "depths": depths}
-    for argument, values in lists.items():
-        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
-            raise InputError(f"{argument} must be a list with at least one entry; got {values!r}.")
-    for family in families:
-        check_choice("family", family, FAMILIES)
-    for noise in noises:
-        check_choice("noise", noise, NOISES)
-    for shape, count in product(shapes, repeats):
-        check_count("repeats", count)
-        check_size([levels for levels, _ in parse_shape(shape)], count)
-    texts = [shape_text(parse_shape(shape)) for shape in shapes]
-    roomy = {pair for pair in product(families, texts) if has_room(*pair)}
-    wanted = dict.fromkeys(Condition(*parts) for parts in product(families, noises, texts, repeats, depths))
-    fitting = [condition for condition in wanted if (condition.family, condition.shape) in roomy]
-    if not fitting:
-        raise InputError(f"No shape among {', '.join(texts)} has room for {' or '.join(families)}.")
-    return fitting
-
-
-def measure(
-    tests: Mapping[str, Test],
-    chosen: Sequence[Condition],
-    trials: int,
-    seed: int,
-    *,
-    stage: str = "trials",
-    progress: Progress = silent,
-) -> Rates:
-    """Run the tests `trials` times under each condition. Each `stage` has landscapes of its own."""
-    if not isinstance(tests, Mapping) or not tests or not all(map(callable, tests.values())):
-        raise InputError(f"tests must map names to functions, such as {{'mine': my_test}}; got {tests!r}.")
-    check_count("trials", trials)
-    check_count("seed", seed, least=0)
-    verdicts: dict[tuple[str, Condition], dict[int, bool | None]] = {
-        key: {} for key in product(tests, chosen)
-    }
-    for i, condition in enumerate(chosen):
-        for k, draw in enumerate(condition.seeds(seed, stage, trials)):
-            progress(stage, i * trials + k, len(chosen) * trials)
-            for name, verdict in zip(tests, run_trial(tests, condition, draw), strict=True):
-                verdicts[name, condition][draw] = verdict
-    rows = []
-    for (name, condition), by_seed in verdicts.items():
-        answers = list(by_seed.values())
-        fields: tuple[Any, ...] = (
-            *vars(condition).values(),
-            trials,
-            answers.count(True),
-            answers.count(None),
-        )
-        rows.append(Rate(name, *fields))
-    return Rates(tuple(rows), verdicts)

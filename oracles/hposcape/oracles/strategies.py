@@ -1,4 +1,4 @@
-"""Hypothesis strategies for axes, landscapes and oracles. They need ``pip install "hposcape[kit]"``.
+"""Hypothesis strategies for axes, landscapes and oracles. They need the extra ``kit``.
 
 Each draws the structure first and the values after it, so that a failure shrinks to few axes and few levels.
 """

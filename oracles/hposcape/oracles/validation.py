@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from scipy import special
 
-from hposcape.oracles import rates
 from hposcape.oracles.grids import parse_shape
-from hposcape.oracles.rates import Rates, Shapes
+from hposcape.oracles.measurement import DEPTHS, REPEATS, SHAPES, Shapes, conditions, measure, null_conditions
+from hposcape.oracles.rates import Rates
 from hposcape.oracles.trials import Condition, SubjectError, Test, run_trial, shrink
 from hposcape.scenarios import InputError, Landscape
 from hposcape.scenarios.support import Progress, Record, evidence, silent
@@ -121,21 +121,21 @@ def validate(
     name = name or str(getattr(test, "__name__", "test"))
     if name in (beside or {}):
         raise InputError(f"The test and one of those beside it are both named {name!r}; pass another name.")
-    counts = rates.REPEATS if repeats is None else repeats
-    nulls = rates.null_conditions(null, families, noises, rates.SHAPES if shapes is None else shapes, counts)
+    counts = REPEATS if repeats is None else repeats
+    nulls = null_conditions(null, families, noises, SHAPES if shapes is None else shapes, counts)
     largest = max(shapes or ["8x8x8"], key=lambda shape: math.prod(n for n, _ in parse_shape(shape)))
-    wells = rates.conditions(["wells"], [nulls[0].noise], [largest], [max(counts)], rates.DEPTHS)
+    wells = conditions(["wells"], [nulls[0].noise], [largest], [max(counts)], DEPTHS)
     tests = {name: test}
 
-    def measure(stage: str, chosen: list[Condition], among: Mapping[str, Test] = tests) -> Rates:
-        return rates.measure(among, chosen, _TRIALS[stage] * trials, seed, stage=stage, progress=progress)
+    def run(stage: str, chosen: list[Condition], among: Mapping[str, Test] = tests) -> Rates:
+        return measure(among, chosen, _TRIALS[stage] * trials, seed, stage=stage, progress=progress)
 
     try:
-        survey = measure("survey", nulls)
-        shortlist = measure("shortlist", _worst_first(survey)[:_SHORTLISTED])
+        survey = run("survey", nulls)
+        shortlist = run("shortlist", _worst_first(survey)[:_SHORTLISTED])
         suspects = max(1, min(_CONFIRMED, sum(row.rejections > 0 for row in shortlist.rows)))
-        confirmation = measure("confirmation", _worst_first(shortlist)[:suspects])
-        curve = measure("power", wells, {**tests, **(beside or {})})
+        confirmation = run("confirmation", _worst_first(shortlist)[:suspects])
+        curve = run("power", wells, {**tests, **(beside or {})})
     except SubjectError as error:
         if error.name != name:
             raise
@@ -158,9 +158,9 @@ def validate(
     )
 
 
-def allowed_rejections(trials: int, conditions: int) -> int:
-    """Return the count that a valid test exceeds under any of the conditions at most once in 100 runs."""
-    return next(k for k in range(trials + 1) if special.bdtrc(k, trials, LEVEL) <= WRONG_FAILURE / conditions)
+def allowed_rejections(trials: int, suspects: int) -> int:
+    """Return the count that a valid test exceeds under any of the suspects at most once in 100 runs."""
+    return next(k for k in range(trials + 1) if special.bdtrc(k, trials, LEVEL) <= WRONG_FAILURE / suspects)
 
 
 def _worst_first(measured: Rates) -> list[Condition]:

@@ -92,6 +92,8 @@ class Axis:
 
 
 def _plain_level(name: str, level: Any) -> Any:
+    if type(level) in (int, str):
+        return level
     if isinstance(level, np.generic):
         level = level.item()
     if isinstance(level, list | tuple):
@@ -114,6 +116,8 @@ def _key(level: Any) -> tuple[bool, Any]:
 def _check_distinct(name: str, levels: tuple[Any, ...]) -> None:
     if not levels:
         raise InputError(f"Axis {name!r} has no levels.")
+    if len(set(levels)) == len(levels):
+        return
     (_, level), count = Counter(map(_key, levels)).most_common(1)[0]
     if count > 1:
         raise InputError(f"Axis {name!r} repeats the level {level!r}.")

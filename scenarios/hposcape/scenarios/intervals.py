@@ -68,22 +68,28 @@ class Interval(Record):
         return self.method if self.parameter is None else f"{self.method}:{self.parameter:g}"
 
 
+def count_repeats(samples: Floats) -> Ints:
+    """Return how many values each cell has in the last dimension."""
+    return np.einsum("...k->...", ~np.isnan(samples), dtype=np.int64)
+
+
 def moments(samples: Floats) -> tuple[Ints, Floats, Floats]:
     """Return each cell's count, mean and sample variance, over the last dimension.
 
     Equal repeats have exactly their value as mean, and no variance. One infinite repeat makes the mean
     infinite, with no variance. Under two repeats the variance is NaN.
     """
-    measured = ~np.isnan(samples)
-    count = measured.sum(axis=-1)
+    # numpy reduces a short last dimension slowly, so a few repeats are laid out as one plane each.
+    planes = np.moveaxis(samples, -1, 0).astype(float, order="C" if samples.shape[-1] < 8 else "K")
+    missing = np.isnan(planes)
+    count = len(planes) - missing.sum(axis=0)
+    most, least = np.fmax.reduce(planes), np.fmin.reduce(planes)
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        filled = np.where(measured, samples, 0.0)
-        mean = np.asarray(filled.sum(axis=-1) / count)
-        most, least = np.fmax.reduce(samples, axis=-1), np.fmin.reduce(samples, axis=-1)
-        mean = np.where((most == least) | np.isposinf(most), most, mean)
-        filled -= mean[..., None]
-        filled[~measured] = 0.0
-        variance = np.einsum("...k,...k->...", filled, filled) / np.where(count > 1, count - 1, np.nan)
+        np.copyto(planes, 0.0, where=missing)
+        mean = np.where((most == least) | (most == np.inf), most, planes.sum(axis=0) / count)
+        planes -= mean
+        np.copyto(planes, 0.0, where=missing)
+        variance = np.einsum("k...,k...->...", planes, planes) / np.where(count > 1, count - 1, np.nan)
     return count, mean, np.where(np.isinf(mean), 0.0, variance)
 
 

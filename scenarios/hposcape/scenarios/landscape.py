@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hposcape.scenarios.axis import Axis
-from hposcape.scenarios.intervals import Interval, bounds
+from hposcape.scenarios.intervals import Interval, bounds, count_repeats
 from hposcape.scenarios.limits import check_size
-from hposcape.scenarios.support import Bools, Floats, InputError, Ints, jsonable, nearest_hint
+from hposcape.scenarios.support import Bools, Floats, InputError, Ints, jsonable, nearest_hint, takes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +94,8 @@ class Landscape:
         Parameters
         ----------
         samples
-            Shape ``(*levels, repeats)``, or ``levels`` for one value a cell. NaN means not measured.
+            Shape ``(*levels, repeats)``, or ``levels`` for one value a cell. NaN, or a mask,
+            means not measured.
         interval
             ``"student"``, ``"wald:N"``, ``"relative:S"`` or ``"none"``. The default is Student's t where
             there are repeats, and none otherwise.
@@ -105,7 +106,7 @@ class Landscape:
         losses = _grid_array("samples", samples, axes, repeats=True)
         if maximize:
             np.negative(losses, out=losses)
-        most = int((~np.isnan(losses)).sum(axis=-1).max())
+        most = int(count_repeats(losses).max())
         if most == 0:
             raise InputError("No cell is measured: every sample is NaN.")
         method = Interval.parse(interval or ("student" if most > 1 else "none"))
@@ -209,7 +210,7 @@ class Landscape:
     @property
     def counts(self) -> Ints:
         """The number of measurements in each cell."""
-        return self.measured.astype(int) if self.samples is None else (~np.isnan(self.samples)).sum(axis=-1)
+        return self.measured.astype(int) if self.samples is None else count_repeats(self.samples)
 
     @property
     def best(self) -> tuple[int, ...]:
@@ -275,6 +276,12 @@ class Landscape:
         return f"<Landscape {named}{axes}, {goal}, repeats={self.repeats}, interval={self.interval}>"
 
 
+takes_landscape = takes(
+    "landscape", Landscape, "Get one from scenarios.load(name) or scenarios.read(results).landscape."
+)
+"""The decorator of every public function of a landscape."""
+
+
 def check_bounds(axes: Sequence[Axis], loss: Floats, lower: Floats, upper: Floats) -> None:
     """Raise `InputError` unless some cell is measured and each estimate lies within its bounds."""
     for wrong, fault in (
@@ -300,7 +307,7 @@ def _checked_axes(axes: Sequence[Axis]) -> tuple[Axis, ...]:
 
 
 def _grid_array(argument: str, values: ArrayLike, axes: Sequence[Axis], *, repeats: bool = False) -> Floats:
-    """Return a private float copy of `values`, after checking its shape and size."""
+    """Return a private float copy of `values`, with NaN where masked, after checking its shape and size."""
     shape = tuple(len(axis) for axis in axes)
     try:
         array = np.asarray(values)
@@ -315,7 +322,10 @@ def _grid_array(argument: str, values: ArrayLike, axes: Sequence[Axis], *, repea
         wanted = f"({', '.join(map(str, shape))}, repeats)" if repeats else shape
         raise InputError(f"{argument} has shape {given}, but the axes need {wanted}.")
     check_size(shape, array.size // math.prod(shape))
-    return np.array(array, dtype=float, order="C")
+    copy = np.array(array, dtype=float, order="C")
+    if isinstance(values, np.ma.MaskedArray):
+        copy[np.ma.getmaskarray(values).reshape(copy.shape)] = np.nan
+    return copy
 
 
 def _costs(cost: ArrayLike | None, axes: Sequence[Axis], repeats: int) -> Floats | None:

@@ -9,15 +9,16 @@ from hposcape.analysis._confidence import Confidence
 from hposcape.analysis._fanova import FanovaResult, fanova
 from hposcape.analysis._fidelity import FidelityResult, fidelity
 from hposcape.analysis._findings import Findings, find
-from hposcape.analysis._modes import ModesResult, modes
+from hposcape.analysis._modes import ModesResult, describe_modes
 from hposcape.analysis._one_pass import OnePassResult, one_pass
 from hposcape.analysis._parameters import Parameter, parameters
 from hposcape.analysis._partials import PartialsResult, partials
 from hposcape.analysis._slices import SlicesResult, judge_slices
 from hposcape.analysis._smallest import SmallestIntervalResult, smallest_interval
 from hposcape.analysis._ties import Best, TiesResult, best, judge_ties
-from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios import Landscape
 from hposcape.scenarios.axis import COORDINATES
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Progress, check_choice, evidence, silent
 
 
@@ -75,6 +76,7 @@ class Analysis(Findings):
         return notebook_html(self)
 
 
+@takes_landscape
 def analyze(
     landscape: Landscape, coordinates: str = "declared", *, alpha: float = 0.05, progress: Progress = silent
 ) -> Analysis:
@@ -95,11 +97,6 @@ def analyze(
     >>> result.best.configuration, result.unimodality.rejected, result.convexity.rejected
     ({'x': 2}, False, False)
     """
-    if not isinstance(landscape, Landscape):
-        raise InputError(
-            f"landscape must be a Landscape, not a {type(landscape).__name__}. "
-            "Get one from scenarios.load(name) or scenarios.read(results).landscape."
-        )
     check_choice("coordinates", coordinates, COORDINATES)
     confidence = Confidence.of(landscape, alpha=alpha)
     found = find(landscape, confidence, coordinates, progress)
@@ -115,7 +112,7 @@ def analyze(
         best=best(landscape),
         ties=tied,
         parameters=parameters(landscape, tied.mask),
-        modes=modes(landscape),
+        modes=describe_modes(landscape, found.unimodality.pointwise.basins),
         smallest_interval=smallest_interval(landscape, coordinates, progress=progress),
         fanova_ranks=found.fanova and fanova(landscape, ranks=True),
         read_ranks=_few_own_the_variance(landscape),

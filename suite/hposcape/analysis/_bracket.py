@@ -44,7 +44,7 @@ def highest_planes(values: Floats, places: Sequence[Floats]) -> Floats:
 
 def _typical_slopes(lines: Floats, levels: Floats) -> Floats:
     """Return evenly spaced quantiles of the slopes at the inner levels of some lines."""
-    outer, length, inner = lines.shape
+    outer, _, inner = lines.shape
     count = min(outer * inner, _SAMPLED_LINES)
     before, after = np.divmod(np.random.default_rng(0).choice(outer * inner, count, replace=False), inner)
     steps = np.diff(lines[before, :, after]) / np.diff(levels)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from hposcape.analysis._confidence import SMALLEST_P, Confidence, Verdict
-from hposcape.analysis._envelope import Hull
+from hposcape.analysis._envelope import Hull, is_under
 from hposcape.analysis._grid import ROUNDING, finite_range, magnitude
 from hposcape.analysis._sensitivity import is_sensitive
 from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Bools, Floats, Progress, Record, evidence, silent
 
 
@@ -78,6 +79,7 @@ def numeric_part(landscape: Landscape) -> Landscape:
     return landscape if len(names) == len(landscape.axes) else landscape.slice(names)
 
 
+@takes_landscape
 def convex_envelope(
     landscape: Landscape, coordinates: str = "declared", *, progress: Progress = silent
 ) -> Floats:
@@ -95,6 +97,7 @@ def convex_envelope(
     return Hull(part.axes, coordinates, progress).envelope(part.upper)
 
 
+@takes_landscape
 def convexity(
     landscape: Landscape,
     coordinates: str = "declared",
@@ -122,6 +125,7 @@ def convexity(
     return judge_convexity(landscape, Confidence.of(landscape, method, alpha), coordinates, progress)
 
 
+@takes_landscape
 def rejects_convexity(
     landscape: Landscape, method: str = "calibrated", alpha: float = 0.05, coordinates: str = "declared"
 ) -> bool:
@@ -138,13 +142,18 @@ def judge_convexity(
     """Do `convexity` with bounds that are at hand."""
     test = _Test(landscape, confidence, coordinates, progress)
     counts = _counts(landscape, test.part, test.hull)
-    verdict = test.confidence.verdict(test.narrow)
+    verdict = test.verdict()
     best = landscape.configuration(landscape.best)
     fixed = {name: level for name, level in best.items() if name not in test.part.names}
     witness = test.witness(confidence.alpha) if verdict.rejected else None
     return ConvexityResult(
         **vars(verdict), pointwise=counts, coordinates=coordinates, fixed=fixed, witness=witness
     )
+
+
+def convexity_verdict(landscape: Landscape, confidence: Confidence, coordinates: str) -> Verdict:
+    """Return the verdict of `judge_convexity`, without the counts."""
+    return _Test(landscape, confidence, coordinates, silent).verdict()
 
 
 def sample_of(part: Landscape) -> Bools:
@@ -171,34 +180,41 @@ class _Test:
         self._margin = _rounding_margin(self.part.loss)
         self._suspects = np.ones(self.part.shape, dtype=bool)
 
-    def _gaps(self, alpha: float, *, first: bool, among: Bools | bool = True) -> tuple[Floats, Floats]:
-        """Return by how much cells are over the envelope (0 if not known to be), and the upper bounds."""
+    def _floor(self, alpha: float) -> tuple[Floats, Floats]:
+        """Return the envelope under which each suspect is a witness, and the upper bounds."""
         lower, upper = self.confidence.bounds(alpha)
-        floor = np.where(self._suspects & among, lower - self._margin, -np.inf)
-        envelope = self.hull.envelope(upper, floor, floor, first=first)
-        over = (envelope < floor) & np.isfinite(envelope)
-        return np.subtract(floor, envelope, out=np.zeros(floor.shape), where=over), upper
+        return np.where(self._suspects, lower - self._margin, -np.inf), upper
+
+    def _witnesses(self, alpha: float) -> Bools:
+        floor, upper = self._floor(alpha)
+        return is_under(self.hull.envelope(upper, floor, floor), floor)
 
     def rejects(self, alpha: float) -> bool:
-        return bool(self._gaps(alpha, first=True)[0].any())
+        floor, upper = self._floor(alpha)
+        return self.hull.undercuts(upper, floor)
 
-    def narrow(self, alpha: float) -> bool:
+    def verdict(self) -> Verdict:
+        return self.confidence.verdict(self._narrow)
+
+    def _narrow(self, alpha: float) -> bool:
         """Do `rejects` for a bisection, which from here on asks for lower rates than any that rejected."""
         if alpha in (1, SMALLEST_P) or not self.confidence.graded:
             return self.rejects(alpha)
-        over = self._gaps(alpha, first=False)[0] > 0
-        if over.any():
-            self._suspects = over
+        witnesses = self._witnesses(alpha)
+        if witnesses.any():
+            self._suspects = witnesses
         elif self._suspects.all():
-            self._suspects = self._gaps(1.0, first=False)[0] > 0
-        return bool(over.any())
+            self._suspects = self._witnesses(1.0)
+        return bool(witnesses.any())
 
     def witness(self, alpha: float) -> Witness:
         """Return the clearest proof in a sample of the cells, or if there is none, in all of them."""
-        gaps, upper = self._gaps(alpha, first=False, among=sample_of(self.part))
-        if not gaps.any():
-            gaps, upper = self._gaps(alpha, first=False)
-        cell = int(np.argmax(gaps))
+        floor, upper = self._floor(alpha)
+        for tried in np.where(sample_of(self.part), floor, -np.inf), floor:
+            envelope = self.hull.envelope(upper, tried)
+            if (cells := np.flatnonzero(is_under(envelope, tried))).size:
+                break
+        cell = int(cells[np.argmax(floor.flat[cells] - envelope.flat[cells])])
         others, weights = self.hull.mixture(upper, cell)
         gap = self.confidence.bounds(alpha)[0].flat[cell] - weights @ upper.flat[others]
         around = tuple(self.part.configuration(other) for other in others)
@@ -211,21 +227,15 @@ def interior_floor(lower: Floats) -> Floats:
 
 
 def _counts(landscape: Landscape, part: Landscape, hull: Hull) -> ConvexityCounts:
-    def has_interior(lower: Floats, upper: Floats) -> bool:
-        floor = interior_floor(lower)
-        envelope = hull.envelope(upper, floor, floor, first=True)
-        return bool(np.any((envelope < floor) & np.isfinite(envelope)))
-
     floor = interior_floor(part.lower)
     # A cell whose interval has no width is co-planar unless it is interior.
     clear = np.where(part.lower < part.upper, np.nextafter(part.lower, np.inf), floor)
     envelope = hull.envelope(part.upper, clear, floor)
-    interior = (envelope < floor) & np.isfinite(envelope)
+    interior = is_under(envelope, floor)
     coplanar = (envelope <= part.lower) & np.isfinite(envelope) & ~interior
     mask = np.zeros(landscape.shape, dtype=bool)
     levels = zip(landscape.axes, landscape.best, strict=True)
     mask[tuple(level if axis.categorical else slice(None) for axis, level in levels)] = interior
+    sensitive = is_sensitive(part, lambda lower, upper: hull.undercuts(upper, interior_floor(lower)))
     tested = int(part.measured.sum())
-    return ConvexityCounts(
-        int(interior.sum()), int(coplanar.sum()), tested, is_sensitive(part, has_interior), mask
-    )
+    return ConvexityCounts(int(interior.sum()), int(coplanar.sum()), tested, sensitive, mask)

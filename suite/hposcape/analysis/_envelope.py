@@ -20,6 +20,20 @@ _BRACKET_SHARE = 0.05  # nor does a smaller share of the grid pay for a bracket
 _RECENT = 256
 
 
+def is_under(envelope: Floats, floor: Floats) -> Bools:
+    """Return where a finite envelope is under the floor."""
+    return (envelope < floor) & np.isfinite(envelope)
+
+
+def _z_order(cells: Ints, shape: Ints) -> Ints:
+    """Return keys that keep near cells together, so that they can share the points of their mixtures."""
+    keys, levels = np.zeros_like(cells), np.unravel_index(cells, shape)
+    for bit in reversed(range(int(shape.max()).bit_length())):
+        for axis in np.flatnonzero(shape > 1 << bit):
+            keys = 2 * keys + (levels[axis] >> bit & 1)
+    return keys
+
+
 class Hull:
     """Finds envelopes on the grid of some numeric axes. Arrays have the grid's shape."""
 
@@ -35,15 +49,19 @@ class Hull:
             inside = (inside[:, None] | (side == 2)).ravel()
         self._faces, self._inside = faces, inside
 
-    def envelope(
-        self, upper: Floats, floor: Floats | None = None, enough: Floats | None = None, *, first: bool = False
-    ) -> Floats:
+    def envelope(self, upper: Floats, floor: Floats | None = None, enough: Floats | None = None) -> Floats:
         """Return the envelope of `upper`; inf where no mixture of finite cells reaches.
 
         The options save work, and what is returned is never under the envelope. Where that is at least
-        `floor`, any such number may be returned, and likewise where it is under `enough`. With `first`,
-        the work ends at the first cell found under its floor.
+        `floor`, any such number may be returned, and likewise where it is under `enough`.
         """
+        return self._envelope(upper, floor, enough, first=False)
+
+    def undercuts(self, upper: Floats, floor: Floats) -> bool:
+        """Return whether the envelope of `upper` is under `floor` at any cell."""
+        return bool(is_under(self._envelope(upper, floor, floor, first=True), floor).any())
+
+    def _envelope(self, upper: Floats, floor: Floats | None, enough: Floats | None, *, first: bool) -> Floats:
         problem = self._problem(upper, floor, enough, first)
         unsettled = self._inside & (problem.floor > problem.upper.min())
         if floor is not None and unsettled.sum() >= max(_QUICK_CELLS, _BRACKET_SHARE * upper.size):
@@ -67,14 +85,16 @@ class Hull:
 
     def _solve(self, problem: Problem, wanted: Ints, envelope: Floats) -> None:
         """Lower the flat `envelope` at the `wanted` cells by the simplex method, face by face."""
-        faces, cells = np.divmod(np.sort(self._faces[wanted] * envelope.size + wanted), envelope.size)
+        quick = len(wanted) < _QUICK_CELLS
+        within = wanted if quick else _z_order(wanted, self._shape)
+        cells = wanted[np.lexsort((within, self._faces[wanted]))]
+        faces = self._faces[cells]
 
         def work(chunk: tuple[int, int], signal: Ints) -> None:
             part = slice(*chunk)
             edges = np.flatnonzero(np.diff(faces[part], prepend=-1, append=-1))
             solve_cells(problem, *self._workspace(), cells[part], edges, signal, envelope)
 
-        quick = len(cells) < _QUICK_CELLS
         parts = 1 if quick else 4 * numba.config.NUMBA_NUM_THREADS
         # Later faces have more free axes, so their chunks are shorter; a witness is cheapest on early ones.
         chunks = list(pairwise(np.ceil(np.linspace(0, 1, parts + 1) ** 0.6 * len(cells)).astype(int)))

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
-from hposcape.analysis._grid import ROUNDING, along, clipped, set_mask, set_names, varying_axes
-from hposcape.analysis._ranks import average_ranks
+from hposcape.analysis._grid import set_mask, set_names, varying_axes
+from hposcape.analysis._ranks import sort_order
+from hposcape.analysis._variance import completed, set_shares
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats, Record, evidence
-from hposcape.scenarios.support.compiled import kernel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,7 +83,7 @@ class FanovaResult(Record):
     def interactions(self, most: int = 10) -> tuple[Effect, ...]:
         """Return the sets of two or more axes with the largest shares."""
         masks = np.flatnonzero(np.bitwise_count(np.arange(len(self.shares))) > 1)
-        return tuple(map(self._effect, masks[np.argsort(-self.shares[masks], kind="stable")[:most]]))
+        return tuple(map(self._effect, masks[sort_order(-self.shares[masks])[:most]]))
 
     def effect(self, *axes: str) -> Effect:
         """Return the share of exactly these axes, with its uncertainty."""
@@ -107,11 +108,12 @@ class FanovaResult(Record):
         """Return one row for each set of axes, largest share first."""
         import pandas as pd
 
-        masks = 1 + np.argsort(-self.shares[1:], kind="stable")
+        masks = 1 + sort_order(-self.shares[1:])
         frame = pd.DataFrame(vars(self._effect(mask)) for mask in masks)
         return frame.assign(order=np.bitwise_count(masks).astype(int))
 
 
+@takes_landscape
 def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
     """Divide the variance of the loss, or of its `ranks`, among all sets of axes.
 
@@ -122,7 +124,7 @@ def fanova(landscape: Landscape, *, ranks: bool = False) -> FanovaResult:
     >>> round(fanova(xor).share("a", "b"), 9)
     1.0
     """
-    shares = _shares(_values(landscape.loss, ranks))
+    shares = set_shares(completed(landscape.loss, ranks))
     names = [landscape.names[axis] for axis in varying_axes(landscape)]
     total = {name: float(shares.reshape(1 << i, 2, -1)[:, 1].sum()) for i, name in enumerate(names)}
     estimated = not landscape.measured.all()
@@ -139,85 +141,20 @@ def _main(names: list[str], shares: Floats) -> dict[str, float]:
     return {name: float(shares[set_mask(names, [name])]) for name in names}
 
 
-def _values(loss: Floats, ranks: bool) -> Floats:
-    """Return what is decomposed: finite, complete, and without the axes that have one level."""
-    values = (average_ranks(loss) if ranks else clipped(loss)).squeeze()
-    return _filled(values) if np.isnan(values).any() else values
-
-
-def _filled(values: Floats) -> Floats:
-    """Fill the gaps from an additive model, fitted to the measured cells by backfitting."""
-    known = ~np.isnan(values)
-    levels, residual = np.nonzero(known), values[known] - values[known].mean()
-    fit = np.full(values.shape, values[known].mean())
-    counts = [np.maximum(np.bincount(at, minlength=n), 1) for at, n in zip(levels, values.shape, strict=True)]
-    for _ in range(100):
-        before = residual @ residual
-        for axis, (at, count) in enumerate(zip(levels, counts, strict=True)):
-            effect = np.bincount(at, residual, minlength=len(count)) / count
-            residual -= effect[at]
-            along(fit, axis)[...] += effect[:, None]
-        if residual @ residual >= (1 - 1e-6) * before:
-            break
-    return np.where(known, values, fit)
-
-
-def _shares(values: Floats) -> Floats:
-    """Rotate each axis so that its level 0 holds the mean; the squares then add up by their support."""
-    least, most = values.min(), values.max()
-    if most - least <= ROUNDING * abs(least):
-        return np.zeros(1 << values.ndim)
-    squares = values - least
-    squares /= most - least
-    for axis in range(squares.ndim):
-        _reflect(along(squares, axis))
-    np.square(squares, out=squares)
-    for axis in range(squares.ndim):
-        lines = along(squares, axis)
-        lines[:, 1] = lines[:, 1:].sum(axis=1)
-        squares = lines[:, :2].reshape(*squares.shape[:axis], 2, *squares.shape[axis + 1 :])
-    shares = squares.flatten()
-    shares[0] = 0.0
-    return shares / shares.sum()
-
-
-@kernel
-def _reflect(lines: Floats) -> None:
-    """Apply, along the middle dimension, the Householder reflection that sends a constant to level 0."""
-    outer, length, inner = lines.shape
-    root, block = math.sqrt(length), 512
-    shift = np.empty(block)
-    for i in range(outer):
-        for start in range(0, inner, block):
-            first, width = np.uint64(start), np.uint64(min(block, inner - start))
-            for j in range(width):
-                shift[j] = lines[i, 0, first + j]
-            for level in range(1, length):
-                for j in range(width):
-                    shift[j] += lines[i, level, first + j]
-            for j in range(width):
-                mean = shift[j] * (1 / root)
-                shift[j] = (lines[i, 0, first + j] + mean) * (1 / (root + 1))
-                lines[i, 0, first + j] = mean
-            for level in range(1, length):
-                for j in range(width):
-                    lines[i, level, first + j] -= shift[j]
-
-
 def _jackknife(landscape: Landscape, ranks: bool) -> FanovaUncertainty:
     assert landscape.samples is not None
     groups = min(landscape.repeats, _MOST_GROUPS)
     known = np.isfinite(landscape.samples)
     filled = np.where(known, landscape.samples, 0.0)
-    total, count = np.einsum("...k->...", filled), known.sum(axis=-1)
-    whole = _values(landscape.loss, ranks)
+    total, count = np.einsum("...k->...", filled), np.einsum("...k->...", known, dtype=np.int64)
+    whole = completed(landscape.loss, ranks)
     scale = np.ptp(whole) or 1.0
     shares, noise = [], 0.0
     for group in range(groups):
         left = count - known[..., group::groups].sum(axis=-1)
         mean = (total - filled[..., group::groups].sum(axis=-1)) / np.maximum(left, 1)
-        values = _values(np.where((left > 0) & np.isfinite(landscape.loss), mean, landscape.loss), ranks)
-        shares.append(_shares(values))
+        values = completed(np.where((left > 0) & np.isfinite(landscape.loss), mean, landscape.loss), ranks)
+        shares.append(set_shares(values))
         noise += np.var((values - whole) / scale) * (groups - 1) / groups
     errors, by_order = (
         np.std(x, axis=0) * math.sqrt(groups - 1) for x in (shares, list(map(_by_order, shares)))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hposcape.analysis._grid import along, clipped, equal_to_best
-from hposcape.analysis._ranks import average_ranks
+from hposcape.analysis._ranks import sorted_ranks
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats, Ints, Record
 from hposcape.scenarios.support.compiled import kernel
 
@@ -23,6 +24,7 @@ class FdcResult(Record):
     spearman: float
 
 
+@takes_landscape
 def fdc(landscape: Landscape) -> FdcResult:
     """Correlate the measured losses with their distance, in moves, from the nearest best cell.
 
@@ -46,8 +48,8 @@ def fdc(landscape: Landscape) -> FdcResult:
     if not distance.any():
         return FdcResult(math.nan, math.nan)
     counts = np.bincount(distance)
-    distance_ranks = (np.cumsum(counts) - counts / 2)[distance]
-    spearman = correlation(average_ranks(loss), distance_ranks)
+    order, loss_ranks = sorted_ranks(loss)
+    spearman = correlation(loss_ranks, (np.cumsum(counts) - counts / 2).take(distance.take(order)))
     return FdcResult(correlation(clipped(loss), distance.astype(float)), spearman)
 
 
@@ -57,7 +59,7 @@ def correlation(one: Floats, other: Floats) -> float:
     one -= one.mean()
     other -= other.mean()
     product, first, second = (np.einsum("i,i", a, b) for a, b in ((one, other), (one, one), (other, other)))
-    return min(1.0, float(product / math.sqrt(first * second))) if first and second else math.nan
+    return float(np.clip(product / math.sqrt(first * second), -1, 1)) if first and second else math.nan
 
 
 @kernel

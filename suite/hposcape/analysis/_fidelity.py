@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hposcape.analysis._confidence import Confidence
-from hposcape.analysis._convexity import judge_convexity
+from hposcape.analysis._convexity import convexity_verdict
 from hposcape.analysis._fdc import correlation
 from hposcape.analysis._findings import has_curvature
 from hposcape.analysis._ranks import average_ranks
 from hposcape.analysis._ties import Best, best, ties
-from hposcape.analysis._unimodality import judge_unimodality
+from hposcape.analysis._unimodality import unimodality_verdict
 from hposcape.scenarios import InputError, Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Progress, Record, silent
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class FidelityResult(Record):
         return pd.json_normalize([rung.to_dict() for rung in self.rungs])
 
 
+@takes_landscape
 def fidelity(
     landscape: Landscape, coordinates: str = "declared", *, alpha: float = 0.05, progress: Progress = silent
 ) -> FidelityResult:
@@ -72,10 +74,8 @@ def fidelity(
         progress("fidelities", done, len(landscape.fidelity))
         part = landscape.at_fidelity(level)
         confidence = Confidence.of(part, alpha=alpha)
-        convex = (
-            judge_convexity(part, confidence, coordinates, silent).verdict if has_curvature(part) else None
-        )
-        verdicts = judge_unimodality(part, confidence).verdict, convex
+        convex = convexity_verdict(part, confidence, coordinates).verdict if has_curvature(part) else None
+        verdicts = unimodality_verdict(part, confidence).verdict, convex
         regret = float(landscape.loss[part.best]) - float(landscape.loss[landscape.best])
         rungs.append(
             Rung(level, best(part), *verdicts, *_agreement(part, landscape), regret, bool(tied[part.best]))

@@ -7,9 +7,8 @@ from hposcape.analysis._confidence import Confidence
 from hposcape.analysis._convexity import ConvexityResult, judge_convexity
 from hposcape.analysis._fanova import FanovaResult, fanova
 from hposcape.analysis._fdc import FdcResult, fdc
-from hposcape.analysis._grid import varying_axes
 from hposcape.analysis._one_pass import OnePassResult, one_pass
-from hposcape.analysis._partials import PartialsResult, partials, reachable_order
+from hposcape.analysis._partials import PartialsResult, has_partials, partials
 from hposcape.analysis._unimodality import UnimodalityResult, judge_unimodality
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.support import Progress, Record
@@ -36,12 +35,11 @@ def find(landscape: Landscape, confidence: Confidence, coordinates: str, progres
     """Apply each method that suits the landscape."""
     correlation = fdc(landscape)
     varies = not math.isnan(correlation.spearman)
-    testable = landscape.interval.method != "none" and varying_axes(landscape) and reachable_order(landscape)
     return Findings(
         judge_unimodality(landscape, confidence),
         judge_convexity(landscape, confidence, coordinates, progress) if has_curvature(landscape) else None,
         correlation if varies else None,
         fanova(landscape) if varies else None,
-        partials(landscape, progress=progress) if testable else None,
+        partials(landscape, progress=progress) if has_partials(landscape) else None,
         one_pass(landscape),
     )

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hposcape.analysis._flood_kernel import CELL, Moves, flood
 from hposcape.analysis._grid import strides
 from hposcape.analysis._ranks import sort_order
-from hposcape.scenarios import Axis
-from hposcape.scenarios.support import Floats, Ints
+from hposcape.scenarios import Axis, Landscape
+from hposcape.scenarios.support import Bools, Floats, Ints
 
 
 class Flood:
@@ -55,6 +56,20 @@ class Flood:
             flood(left, self._cells, *self._rest)
             self.starts = np.concatenate([self.starts, left[self.source[left] == left]])
         return self
+
+
+class Basins(NamedTuple):
+    """The searches that it takes to reach every cell within the pointwise intervals."""
+
+    starts: Ints  # the first cell of each search
+    sizes: Ints  # how many cells each was the first to reach
+    unreachable: Bools  # by the first search; in the landscape's shape
+
+    @classmethod
+    def of(cls, landscape: Landscape) -> "Basins":
+        search = Flood(landscape.axes, landscape.lower, landscape.upper).restart()
+        source = search.source.reshape(landscape.shape).copy()
+        return cls(search.starts, np.bincount(source.ravel())[search.starts], source != search.starts[0])
 
 
 def barriers(axes: Sequence[Axis], lower: Floats, start: int) -> Floats:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hposcape.analysis._flood import Flood, barriers
+from hposcape.analysis._flood import Basins, barriers
 from hposcape.analysis._grid import finite_range
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats, Ints, Record, evidence
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ class _Table:
         return Mode(cell, self.landscape.configuration(cell), value, int(self.sizes[row]), *depths)
 
 
+@takes_landscape
 def modes(landscape: Landscape) -> ModesResult:
     """Find the basins: restart the search at the smallest upper bound not yet reached, until all are.
 
@@ -109,17 +111,21 @@ def modes(landscape: Landscape) -> ModesResult:
     >>> [(m.cell, m.depth) for m in modes(Landscape.from_samples([Axis("x", range(4))], [0, 3, 1, 4])).modes]
     [((0,), 0.0), ((2,), 2.0)]
     """
-    search = Flood(landscape.axes, landscape.lower, landscape.upper).restart()
-    first, others = search.starts[0], search.starts[1:]
-    depths = np.zeros(len(search.starts))
+    return describe_modes(landscape, Basins.of(landscape))
+
+
+def describe_modes(landscape: Landscape, basins: Basins) -> ModesResult:
+    """Do `modes` with basins that are at hand."""
+    first, others = basins.starts[0], basins.starts[1:]
+    depths = np.zeros(len(basins.starts))
     if others.size:
         depths[1:] = (
             barriers(landscape.axes, landscape.lower, first).flat[others] - landscape.upper.flat[others]
         )
     least, high = finite_range(landscape.loss, 0.95)
     relative = depths / (high - least or np.nan)
-    table = _Table(landscape, search.starts, np.bincount(search.source)[search.starts], depths, relative)
-    cut_off = np.flatnonzero(search.source != first)
+    table = _Table(landscape, basins.starts, basins.sizes, depths, relative)
+    cut_off = np.flatnonzero(basins.unreachable)
     return ModesResult(
         len(depths),
         tuple(map(table.mode, 1 + np.argsort(-depths[1:], kind="stable")[:_LISTED])),

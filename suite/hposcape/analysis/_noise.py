@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from hposcape.analysis._grid import ROUNDING
+from hposcape.analysis._ranks import sort_order
 from hposcape.scenarios.intervals import moments
 from hposcape.scenarios.support import Bools, Floats, Ints
 
@@ -83,7 +84,7 @@ class Noise:
 
 def _censored(samples: Floats, count: Ints, mean: Floats) -> Bools:
     """Find cells whose every repeat has the worst loss, if no more than chance would give are like that."""
-    worst = (samples == np.nanmax(samples)).sum(axis=1)
+    worst = np.einsum("ck->c", samples == np.nanmax(samples), dtype=np.int64)
     wholly = (worst == count) & (count > 0)
     rate = worst[~wholly].sum() / max(count[~wholly].sum(), 1)
     by_chance = np.sum(rate ** np.arange(1, count.max() + 1) * np.bincount(count)[1:])
@@ -101,7 +102,7 @@ def _without_folds(
     whole = np.flatnonzero((count == count.max()) & np.isfinite(mean) & np.isfinite(variance))
     if len(whole) < 2:
         return count, mean, variance
-    whole = whole[np.argsort(mean[whole], kind="stable")[: np.clip(len(whole) // 4, 8, 20_000)]]
+    whole = whole[sort_order(mean[whole])[: np.clip(len(whole) // 4, 8, 20_000)]]
     whole = whole[np.all(np.isnan(samples[whole]) == np.isnan(samples[whole[0]]), axis=1)]
     residuals = np.nan_to_num(samples[whole] - mean[whole, None])
     spread = np.square(residuals - np.median(residuals, axis=0)).sum(axis=1)
@@ -159,9 +160,8 @@ def _likelihood(kinds: tuple[Ints, Ints], factors: Floats) -> Floats:
 def _prior(likelihood: Floats, cells: Ints, factors: Floats) -> Floats:
     """Estimate the factors' distribution by EM, with imagined cells for factors larger than were seen."""
     unseen = np.exp(-np.abs(factors))
-    prior = unseen = unseen / unseen.sum()
+    prior = unseen / unseen.sum()
+    imagined, total = _IMAGINED * prior, cells.sum() + _IMAGINED
     for _ in range(_ITERATIONS):
-        prior = (prior * ((cells / (likelihood @ prior)) @ likelihood) + _IMAGINED * unseen) / (
-            cells.sum() + _IMAGINED
-        )
+        prior = (prior * ((cells / (likelihood @ prior)) @ likelihood) + imagined) / total
     return prior

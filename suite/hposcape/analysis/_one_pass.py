@@ -7,6 +7,7 @@ import numpy as np
 
 from hposcape.analysis._grid import along, equal_to_best, varying_axes
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats, Ints, Record, check_choice
 
 MOST_STATES = 200_000
@@ -38,6 +39,7 @@ class OnePassResult(Record):
     exact: bool
 
 
+@takes_landscape
 def one_pass(landscape: Landscape, moves: str = "lines") -> OnePassResult:
     """From the worst cell, go to the best cell of the line along each axis once, in every order.
 
@@ -57,9 +59,8 @@ def one_pass(landscape: Landscape, moves: str = "lines") -> OnePassResult:
     steps = [(_line_move if moves == "lines" else _hyperplane_move)(loss, axis) for axis in axes]
     worst = np.argmax(landscape.loss == np.nanmax(landscape.loss))
     used, cells, chances, exact = np.zeros(1, dtype=np.int64), np.array([worst]), np.ones(1), True
-    for left in range(
-        len(axes), 0, -1
-    ):  # orders that used the same axes and stand on one cell share a future
+    # Orders that used the same axes and stand on one cell share a future.
+    for left in range(len(axes), 0, -1):
         free = [np.flatnonzero(~used >> bit & 1) for bit in range(len(axes))]
         keys = [(used[at] | 1 << bit) * loss.size + steps[bit](cells[at]) for bit, at in enumerate(free)]
         states, which = np.unique(np.concatenate(keys), return_inverse=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats
 
 _SHUFFLES = 3
@@ -17,6 +18,7 @@ def is_sensitive(landscape: Landscape, rejects: Callable[[Floats, Floats], bool]
     return all(rejects(landscape.lower.take(order), landscape.upper.take(order)) for order in shuffles)
 
 
+@takes_landscape
 def is_interesting(landscape: Landscape) -> bool:
     """Return whether the two intervals that overlap least do so by at most half the mean width.
 

@@ -9,6 +9,7 @@ from hposcape.analysis._findings import Findings, find
 from hposcape.analysis._grid import varying_axes
 from hposcape.analysis._sensitivity import is_interesting
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Progress, Record, evidence, silent
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class SlicesResult(Record):
         return f"SlicesResult({len(self.lines)} lines, {len(self.planes)} planes)"
 
 
+@takes_landscape
 def slices(
     landscape: Landscape, coordinates: str = "declared", *, method: str = "calibrated", alpha: float = 0.05
 ) -> SlicesResult:

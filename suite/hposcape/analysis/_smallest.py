@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hposcape.analysis._convexity import interior_floor, numeric_part, sample_of
-from hposcape.analysis._envelope import Hull
+from hposcape.analysis._envelope import Hull, is_under
 from hposcape.analysis._flood import barriers
 from hposcape.analysis._grid import magnitude
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats, Progress, Record, silent
 
 
@@ -31,6 +32,7 @@ class SmallestIntervalResult(Record):
     barrier_bound: float
 
 
+@takes_landscape
 def smallest_interval(
     landscape: Landscape, coordinates: str = "declared", *, progress: Progress = silent
 ) -> SmallestIntervalResult:
@@ -70,7 +72,7 @@ def _smallest_convex(part: Landscape, coordinates: str, progress: Progress) -> f
             upper = np.where(part.measured, loss + share * size, np.inf)
             floor = np.where(suspects & part.measured, interior_floor(loss - share * size), -np.inf)
             envelope = hull.envelope(upper, floor)
-            over = (envelope < floor) & np.isfinite(envelope)
+            over = is_under(envelope, floor)
             if not over.any():
                 break
             cell = int(np.flatnonzero(over)[np.argmax(_needed(floor[over], envelope[over]))])

@@ -9,6 +9,7 @@ import numpy as np
 from hposcape.analysis._confidence import SMALLEST_P, Confidence, least_rejecting
 from hposcape.analysis._grid import equal_to_best
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Bools, Floats, Ints, Record, evidence
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ class TiesResult(Record):
         return pd.DataFrame({"value": value, "p_value": self.p_values.flat[cells]}, index=index)
 
 
+@takes_landscape
 def best(landscape: Landscape) -> Best:
     """Return the configuration with the best mean."""
     cell = landscape.best
@@ -86,6 +88,7 @@ def best(landscape: Landscape) -> Best:
     return Best(landscape.configuration(cell), value, min(ends), max(ends))
 
 
+@takes_landscape
 def ties(landscape: Landscape, *, method: str = "calibrated", alpha: float = 0.05) -> TiesResult:
     """Find the cells that are not significantly worse than any other. The options are as in `unimodality`.
 

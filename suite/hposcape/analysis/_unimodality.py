@@ -1,16 +1,20 @@
 """One basin or several (Pushak and Hoos 2022, section 2.2)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from hposcape.analysis._confidence import Confidence, Verdict
-from hposcape.analysis._flood import Flood
-from hposcape.analysis._grid import along, varying_axes
+from hposcape.analysis._flood import Basins, Flood
+from hposcape.analysis._grid import strides
 from hposcape.analysis._sensitivity import is_sensitive
 from hposcape.scenarios import InputError, Landscape
-from hposcape.scenarios.support import Bools, Floats, Record, evidence
+from hposcape.scenarios.landscape import takes_landscape
+from hposcape.scenarios.support import Bools, Floats, Ints, Record, evidence
+
+_MANY_CELLS, _LOWEST = 10_000, 100  # on so many cells, the lowest are looked at before a whole search
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class UnimodalityCounts(Record):
     modes: int
     sensitive: bool
     mask: Bools = evidence()
+    basins: Basins = evidence()
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class UnimodalityResult(Verdict):
     pointwise: UnimodalityCounts
 
 
+@takes_landscape
 def unreachable(landscape: Landscape) -> Bools:
     """Return which cells no rising path within the pointwise intervals reaches from the best upper bound.
 
@@ -52,6 +58,7 @@ def unreachable(landscape: Landscape) -> Bools:
     return (Flood(landscape.axes, landscape.lower, landscape.upper).source < 0).reshape(landscape.shape)
 
 
+@takes_landscape
 def certifying_path(landscape: Landscape, cell: Sequence[int]) -> list[tuple[tuple[int, ...], float]] | None:
     """Return a rising path from the best upper bound to `cell`, or None if that is unreachable.
 
@@ -68,6 +75,7 @@ def certifying_path(landscape: Landscape, cell: Sequence[int]) -> list[tuple[tup
     return [(landscape.cell(step), float(search.height[step])) for step in search.path(end)]
 
 
+@takes_landscape
 def unimodality(
     landscape: Landscape, *, method: str = "calibrated", alpha: float = 0.05
 ) -> UnimodalityResult:
@@ -92,6 +100,7 @@ def unimodality(
     return judge_unimodality(landscape, Confidence.of(landscape, method, alpha))
 
 
+@takes_landscape
 def rejects_unimodality(landscape: Landscape, method: str = "calibrated", alpha: float = 0.05) -> bool:
     """Return the verdict of `unimodality` alone, which is quicker. Unknown noise rejects nothing."""
     confidence = Confidence.of(landscape, method, alpha)
@@ -100,14 +109,15 @@ def rejects_unimodality(landscape: Landscape, method: str = "calibrated", alpha:
 
 def judge_unimodality(landscape: Landscape, confidence: Confidence) -> UnimodalityResult:
     """Do `unimodality` with bounds that are at hand."""
-    search = Flood(landscape.axes, landscape.lower, landscape.upper).restart()
-    mask = (search.source != search.starts[0]).reshape(landscape.shape)
-    sensitive = is_sensitive(landscape, lambda lower, upper: _cut_off(landscape, lower, upper))
-    verdict = confidence.verdict(
-        lambda alpha: _rejects(landscape, confidence, alpha), share=_share(confidence)
-    )
-    counts = UnimodalityCounts(int(mask.sum()), len(search.starts), sensitive, mask)
-    return UnimodalityResult(**vars(verdict), pointwise=counts)
+    basins = Basins.of(landscape)
+    mask, sensitive = basins.unreachable, is_sensitive(landscape, partial(_cut_off, landscape))
+    counts = UnimodalityCounts(int(mask.sum()), len(basins.starts), sensitive, mask, basins)
+    return UnimodalityResult(**vars(unimodality_verdict(landscape, confidence)), pointwise=counts)
+
+
+def unimodality_verdict(landscape: Landscape, confidence: Confidence) -> Verdict:
+    """Return the verdict of `judge_unimodality`, without the counts."""
+    return confidence.verdict(partial(_rejects, landscape, confidence), share=_share(confidence))
 
 
 def _share(confidence: Confidence) -> float:
@@ -119,34 +129,47 @@ def _rejects(landscape: Landscape, confidence: Confidence, alpha: float) -> bool
     lower, upper = confidence.bounds(_share(confidence) * alpha)
     if confidence.method == "calibrated":
         pits = _pits(landscape, confidence.centre, *confidence.margins(alpha))
-        if pits.sum() > 1 or np.any(lower[pits] > upper.min()):
+        if len(pits) > 1 or np.any(lower.flat[pits] > upper.min()):
             return True
     return _cut_off(landscape, lower, upper)
 
 
 def _cut_off(landscape: Landscape, lower: Floats, upper: Floats) -> bool:
-    return bool(lower.max() > upper.min() and Flood(landscape.axes, lower, upper).source.min() < 0)
+    """Return whether some cell is unreachable within these bounds."""
+    if lower.max() <= upper.min():
+        return False
+    if upper.size >= _MANY_CELLS:
+        lowest = np.argpartition(upper, _LOWEST, axis=None)[:_LOWEST]
+        walled = _under_neighbours(
+            landscape, lowest, lambda cell, other: upper.flat[cell] < lower.flat[other]
+        )
+        if np.any(walled != upper.argmin()):
+            return True
+    return bool(Flood(landscape.axes, lower, upper).source.min() < 0)
 
 
-def _pits(landscape: Landscape, centre: Floats, below: Floats, above: Floats) -> Bools:
+def _pits(landscape: Landscape, centre: Floats, below: Floats, above: Floats) -> Ints:
     """Find the cells that are significantly under each of their neighbours.
 
     On a uni-modal landscape every cell but the optimum has a neighbour that is no higher. That makes one
     comparison for each cell, in which the two errors add in squares: less than the sum of two margins.
     """
-    mean, low = np.where(np.isnan(centre), -np.inf, centre), below.ravel()
-    pits = np.flatnonzero(np.isfinite(centre))
-    for axis in varying_axes(landscape):
-        _, length, stride = along(mean, axis).shape
-        categorical = landscape.axes[axis].categorical
-        for step in range(1, length) if categorical else (-1, 1):
-            level = pits // stride % length
-            moved = (level + step) % length
-            other = pits + (moved - level) * stride
-            higher = mean.flat[other] > mean.flat[pits] + np.hypot(low[other], above.flat[pits])
-            pits = pits[higher | (not categorical and moved != level + step)]
-            if not pits.size:
-                break
-    mask = np.zeros(centre.shape, dtype=bool)
-    mask.flat[pits] = True
-    return mask
+    mean, below, above = centre.ravel(), below.ravel(), above.ravel()
+
+    def is_under(cell: Ints, other: Ints) -> Bools:
+        return mean[other] > mean[cell] + np.hypot(below[other], above[cell])
+
+    return _under_neighbours(landscape, np.flatnonzero(np.isfinite(mean)), is_under)
+
+
+def _under_neighbours(landscape: Landscape, cells: Ints, is_under: Callable[[Ints, Ints], Bools]) -> Ints:
+    """Return those of the `cells` for which ``is_under(cell, other)`` holds with each of their neighbours."""
+    for axis, stride in zip(landscape.axes, strides(landscape.shape), strict=True):
+        for step in range(1, len(axis)) if axis.categorical else (-1, 1):
+            if not cells.size:
+                return cells
+            level = cells // stride % len(axis)
+            moved = (level + step) % len(axis)
+            outside = not axis.categorical and moved != level + step
+            cells = cells[outside | is_under(cells, cells + (moved - level) * stride)]
+    return cells

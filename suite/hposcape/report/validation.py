@@ -8,6 +8,7 @@ from hposcape.oracles import Rate, Rates, Validation
 from hposcape.oracles.validation import LEAST_POWER, LEVEL
 from hposcape.report.plain import aligned
 from hposcape.report.style import BLUE, GREEN, GREY, ORANGE, RED, axes_for, label
+from hposcape.scenarios.support import takes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +22,7 @@ def summary(result: Validation) -> str:
     return "\n\n".join([*parts, _verdict(result)])
 
 
+@takes("curve", Rates, "Get one from oracles.measure_power, or as the power_curve of oracles.validate.")
 def plot_power(curve: Rates, ax: "Axes | None" = None) -> "Axes":
     """Plot each test's power against the depth of the wells, with its 95% intervals."""
     ax, pooled = axes_for(ax), curve.pooled("depth")
@@ -66,9 +68,9 @@ def _survey(survey: Rates) -> str:
     title = f"False rejections, % [95% interval], over shapes {shapes}; repeats {repeats}"
     table = _table(title, [["", *families], *([n, *(cells[n, f] for f in families)] for n in noises)])
     (total,) = survey.pooled().rows
-    return table + f"\n  {total.inconclusive:,} of {total.trials:,} verdicts were inconclusive." * bool(
-        total.inconclusive
-    )
+    if total.inconclusive:
+        table += f"\n  {total.inconclusive:,} of {total.trials:,} verdicts were inconclusive."
+    return table
 
 
 def _confirmation(confirmation: Rates) -> str:

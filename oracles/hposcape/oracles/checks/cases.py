@@ -51,9 +51,6 @@ def random_cases(subject: Subject, seed: int) -> Iterator[Case]:
         yield Case(
             Landscape.from_bounds(oracle.axes, middle - half, middle + half), f"{call} with random bounds"
         )
-        if subject.kind not in (
-            "convex",
-            "one_pass",
-        ):  # by definition, these take the first among equal cells
+        if subject.kind not in ("convex", "one_pass"):  # these take the first among equal cells
             tied = np.round(2 * oracle.loss / oracle.loss.max())
             yield Case(Landscape.from_bounds(oracle.axes, tied, tied), f"{call} rounded to 0, 1 and 2")

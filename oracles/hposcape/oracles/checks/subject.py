@@ -59,9 +59,8 @@ class Subject:
         try:
             answer = self.function(landscape)
         except Exception as error:  # the caller's function may raise anything
-            hint = " It has no samples: if they are needed, pass needs_samples=True." * (
-                landscape.samples is None
-            )
+            advice = " It has no samples: if they are needed, pass needs_samples=True."
+            hint = advice if landscape.samples is None else ""
             raise CheckFailure(f"raised {error!r}\n  input:    {described}.{hint}", landscape) from error
         if self.kind in TESTS:
             return as_verdict(answer, self.name)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats
 
 
@@ -13,6 +14,7 @@ def _numeric_part(landscape: Landscape) -> Landscape:
     return landscape.slice([axis.name for axis in landscape.axes if not axis.categorical])
 
 
+@takes_landscape
 def convex_envelope(
     landscape: Landscape, coordinates: str = "declared", only: Iterable[int] | None = None
 ) -> Floats:
@@ -36,6 +38,7 @@ def convex_envelope(
     return np.minimum(envelope, upper).reshape(part.shape)
 
 
+@takes_landscape
 def convexity_counts(landscape: Landscape, coordinates: str = "declared") -> tuple[int, int]:
     """Return the number of interior cells and of co-planar ones, with the paper's tolerances."""
     interior = coplanar = 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from hposcape.oracles.reference.grid import Cell, cells, distance, moved
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Floats
 
 
@@ -21,6 +22,7 @@ def _names(landscape: Landscape, positions: tuple[int, ...]) -> tuple[str, ...]:
     return tuple(landscape.names[position] for position in positions)
 
 
+@takes_landscape
 def fdc(landscape: Landscape, *, ranks: bool = False) -> float:
     """Return the correlation of a finite loss with the distance to the nearest best cell."""
     from scipy import stats
@@ -35,6 +37,7 @@ def fdc(landscape: Landscape, *, ranks: bool = False) -> float:
     return float((stats.spearmanr if ranks else stats.pearsonr)(losses, distances).statistic)
 
 
+@takes_landscape
 def fanova(landscape: Landscape) -> dict[tuple[str, ...], float]:
     """Return each set's share of the variance of a complete grid: its marginal, less those of its subsets."""
     loss = landscape.loss
@@ -82,6 +85,7 @@ def _is_significant(landscape: Landscape, corners: list[tuple[int, Cell]]) -> bo
     return bool(abs(paired.mean()) > max(rounding, quantile * paired.std(ddof=1) / math.sqrt(len(paired))))
 
 
+@takes_landscape
 def partials(landscape: Landscape, exclude_worst: float = 0.0) -> dict[tuple[str, ...], tuple[int, int]]:
     """Return, for each set of axes, how many mixed differences are significant and how many were tested."""
     limit = np.quantile(landscape.loss[np.isfinite(landscape.loss)], 1 - exclude_worst)
@@ -96,6 +100,7 @@ def partials(landscape: Landscape, exclude_worst: float = 0.0) -> dict[tuple[str
     return counts
 
 
+@takes_landscape
 def one_pass(landscape: Landscape, moves: str = "lines", orders: int | None = None) -> float:
     """Return the share of orders of the axes (all, or the first `orders`) that end tied with the best."""
     measured = [cell for cell in cells(landscape) if landscape.measured[cell]]

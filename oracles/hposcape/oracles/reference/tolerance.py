@@ -5,6 +5,7 @@ import numpy as np
 from hposcape.oracles.reference.convexity import convex_envelope
 from hposcape.oracles.reference.unimodality import unreachable
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 
 
 def _rejects(landscape: Landscape, null: str, coordinates: str) -> bool:
@@ -14,6 +15,7 @@ def _rejects(landscape: Landscape, null: str, coordinates: str) -> bool:
     return bool(np.any(part.lower > convex_envelope(part, coordinates) + 1e-9))
 
 
+@takes_landscape
 def smallest_interval(
     landscape: Landscape, null: str, coordinates: str = "declared", steps: int = 20
 ) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hposcape.oracles.reference.grid import Cell, cells, neighbours
 from hposcape.scenarios import Landscape
+from hposcape.scenarios.landscape import takes_landscape
 from hposcape.scenarios.support import Bools, Floats
 
 
@@ -28,12 +29,14 @@ def _start(landscape: Landscape) -> Cell:
     return landscape.cell(int(np.argmin(landscape.upper)))
 
 
+@takes_landscape
 def unreachable(landscape: Landscape) -> Bools:
     """Return which cells no rising path reaches from the cell with the smallest upper bound."""
     reached = _heights(landscape, _start(landscape), landscape.upper)
     return np.array([cell not in reached for cell in cells(landscape)]).reshape(landscape.shape)
 
 
+@takes_landscape
 def modes(landscape: Landscape) -> list[Cell]:
     """Return the cell from which each search starts: the smallest upper bound not yet reached."""
     starts = []
@@ -45,6 +48,7 @@ def modes(landscape: Landscape) -> list[Cell]:
     return starts
 
 
+@takes_landscape
 def barriers(landscape: Landscape) -> Floats:
     """Return, for each cell, the highest lower bound on the lowest path to it from the first mode."""
     heights = _heights(landscape, _start(landscape), np.full(landscape.shape, np.inf))

@@ -1,7 +1,7 @@
 """What every layer shares: the error for bad input, result records, safe writes and progress."""
 
 from hposcape.scenarios.support.callables import resolve_callable
-from hposcape.scenarios.support.errors import InputError, check_choice, check_count, nearest_hint
+from hposcape.scenarios.support.errors import InputError, check_choice, check_count, nearest_hint, takes
 from hposcape.scenarios.support.files import atomic_path, check_writable
 from hposcape.scenarios.support.records import Record, evidence, jsonable
 from hposcape.scenarios.support.types import Bools, Floats, Ints, Progress, silent
@@ -22,4 +22,5 @@ __all__ = [
     "nearest_hint",
     "resolve_callable",
     "silent",
+    "takes",
 ]

@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from hposcape.scenarios.support.types import Function
 
 int64 = cast(Callable[[Any], int], np.int64)
 """In a kernel: a plain integer. A literal one would have the kernel that it is passed to compiled twice."""

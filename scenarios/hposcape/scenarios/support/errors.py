@@ -1,8 +1,12 @@
-"""The one error that stands for bad input."""
+"""The one error that stands for bad input, and the checks that raise it."""
 
 import difflib
+import functools
 import numbers
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any, cast
+
+from hposcape.scenarios.support.types import Function
 
 
 class InputError(ValueError):
@@ -32,3 +36,21 @@ def check_count(argument: str, value: object, *, least: int = 1, most: int | Non
     ):
         allowed = f"of at least {least}" if most is None else f"from {least} to {most:,}"
         raise InputError(f"{argument} must be a whole number {allowed}; got {value!r}.")
+
+
+def takes(argument: str, kind: type, advice: str) -> Callable[[Function], Function]:
+    """Return a decorator that raises `InputError` unless the first argument, so named, is of this `kind`."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def checked(*args: Any, **kwargs: Any) -> Any:
+            given = args[0] if args else kwargs.get(argument)
+            if not isinstance(given, kind):
+                raise InputError(
+                    f"{argument} must be of type {kind.__name__}, not {type(given).__name__}. {advice}"
+                )
+            return function(*args, **kwargs)
+
+        return cast(Function, checked)
+
+    return decorate

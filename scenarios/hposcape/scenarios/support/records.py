@@ -15,6 +15,10 @@ def evidence(**options: Any) -> Any:
 
 def jsonable(value: Any) -> Any:
     """Convert to plain containers and numbers. NaN and infinity, which JSON lacks, become None."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if type(value) in (int, str, bool):
+        return value
     if isinstance(value, Record):
         return value.to_dict()
     if isinstance(value, np.ndarray | np.generic):
@@ -23,8 +27,6 @@ def jsonable(value: Any) -> Any:
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [jsonable(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
     return value
 
 

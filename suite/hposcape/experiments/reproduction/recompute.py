@@ -94,6 +94,8 @@ def _notes(subjects: Sequence[Subject], tables: Sequence[str]) -> Iterator[str]:
         )
     if any(subject.coordinates == "declared" for subject in subjects):
         yield "Scenarios that the paper did not study are tested for convexity on their declared scales."
+    if bare := [one.label for one in subjects if one.lacks_intervals]:
+        yield f"Without repeats or intervals there are no significant derivatives: {', '.join(bare)}."
     if {"2", "3"} & set(tables):
         yield "Tables 2 and 3 pool the slices of the scenarios used here; the paper pools its eight."
     if "4" in tables:

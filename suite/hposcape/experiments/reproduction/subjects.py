@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hposcape import analysis, scenarios
+from hposcape.analysis._partials import has_partials
 from hposcape.scenarios import Landscape, remote
 from hposcape.scenarios.support import Progress
 
@@ -45,13 +46,20 @@ class Subject:
             landscape = self.landscape.with_interval(f"relative:{percent / 100}")
             yield Subject(label, label, landscape, self.coordinates, self.progress)
 
+    @property
+    def lacks_intervals(self) -> bool:
+        """Whether the noise is unknown, and `variants` gives it no intervals either."""
+        return self.landscape.interval.method == "none" and self.key != _WITHOUT_INTERVAL
+
     @cached_property
     def slices(self) -> analysis.SlicesResult:
         """The lines and planes through the best cell."""
         return analysis.slices(self.landscape, self.coordinates, method="pointwise")
 
     def partials(self, exclude_worst: float) -> tuple[float, ...]:
-        """Return the share of significant differences of each order."""
+        """Return the share of significant differences of each order; none if they cannot be tested."""
+        if not has_partials(self.landscape):
+            return ()
         if exclude_worst not in self._partials:
             found = analysis.partials(self.landscape, exclude_worst, progress=self.progress)
             self._partials[exclude_worst] = found.by_order

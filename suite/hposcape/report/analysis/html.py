@@ -5,7 +5,7 @@ from typing import Any
 
 from hposcape.analysis import Analysis, Slice
 from hposcape.report.analysis import plots, tables
-from hposcape.report.analysis.wording import answers, percent
+from hposcape.report.analysis.wording import answers, funnel, percent
 from hposcape.report.page import picture, render
 from hposcape.scenarios.readers.wording import counted, describe, show
 
@@ -23,11 +23,12 @@ def section_html(result: Analysis, *, brief: bool = False) -> str:
     def draw(plot: Callable[..., Any], *names: str) -> str:
         return picture(plot(result, *names).figure)
 
-    planes = sorted(result.slices.planes, key=lambda piece: -_weight(result, piece))
+    planes = sorted(result.slices.planes, key=lambda piece: _weight(result, piece), reverse=True)
     return render(
         "analysis_section.html",
         result=result,
         answers=answers(result),
+        funnel=funnel(result),
         planes=planes[: 1 if brief else MOST_PLANES],
         draw=draw,
         plots=plots,
@@ -39,20 +40,22 @@ def section_html(result: Analysis, *, brief: bool = False) -> str:
     )
 
 
-def _weight(result: Analysis, piece: Slice) -> float:
+def _weight(result: Analysis, piece: Slice) -> tuple[bool, float]:
     """Planes with several basins come first, then those whose parameters matter most."""
     shares = result.importance
-    return 3 * bool(piece.unimodality.rejected) + (
-        sum(shares.total[n] for n in piece.axes) if shares else 0.0
-    )
+    matters = sum(shares.total[name] for name in piece.axes) if shares else 0.0
+    return bool(piece.unimodality.rejected), matters
 
 
 def _caption(piece: Slice) -> str:
     unreachable, bend = piece.unimodality.pointwise.unreachable, piece.convexity
-    facts = ["flat within its intervals"] if not piece.interesting else []
-    facts += ["several basins"] * bool(piece.unimodality.rejected) + ["not convex"] * bool(
-        bend and bend.rejected
-    )
-    facts += [f"{counted(unreachable, 'cell')} unreachable"] * bool(unreachable)
-    facts += [f"{bend.pointwise.interior:,} interior"] if bend and bend.pointwise.interior else []
-    return " x ".join(map(show, piece.axes)) + (f": {', '.join(facts)}" if facts else "")
+    interior = bend.pointwise.interior if bend else 0
+    facts = {
+        "flat within its intervals": not piece.interesting,
+        "several basins": piece.unimodality.rejected,
+        "not convex": bend and bend.rejected,
+        f"{counted(unreachable, 'cell')} unreachable": unreachable,
+        f"{interior:,} interior": interior,
+    }
+    names, true = " x ".join(map(show, piece.axes)), ", ".join(filter(facts.get, facts))
+    return f"{names}: {true}" if true else names

@@ -7,15 +7,17 @@ import numpy as np
 from hposcape.analysis import Analysis, FanovaResult, Slice
 from hposcape.report.style import BLUE, GREEN, GREY, ORANGE, RED, axes_for, label
 from hposcape.scenarios import Axis, InputError
-from hposcape.scenarios.support import Floats, nearest_hint
+from hposcape.scenarios.support import Floats, nearest_hint, takes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_TICKS = 9
 _MANY = 200  # more marks than this are drawn as pixels, to keep the file small
+_takes_analysis = takes("result", Analysis, "Get one from analysis.analyze(landscape).")
 
 
+@_takes_analysis
 def plot_line(result: Analysis, name: str, ax: "Axes | None" = None) -> "Axes":
     """Draw the metric along one parameter, through the best cell, with its pointwise intervals."""
     part = _slice(result, name).landscape
@@ -37,6 +39,7 @@ def plot_line(result: Analysis, name: str, ax: "Axes | None" = None) -> "Axes":
     return _with_margins(ax, right=0.2) if is_new else ax
 
 
+@_takes_analysis
 def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = None) -> "Axes":
     """Draw two parameters through the best cell (star). Crosses are unreachable cells, and rings interior."""
     from matplotlib import colormaps
@@ -78,6 +81,7 @@ def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = No
     return _with_margins(ax, right=0.9) if is_new else ax
 
 
+@_takes_analysis
 def plot_importance(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     """Draw each parameter's share of the variance, alone and with its interactions."""
     shares = _importance(result)
@@ -91,6 +95,7 @@ def plot_importance(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     return _share_axis(ax, ranks=shares.ranks)
 
 
+@_takes_analysis
 def plot_interactions(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     """Draw the largest interactions. Grey ones are no larger than noise makes them."""
     shares = _importance(result)
@@ -104,6 +109,7 @@ def plot_interactions(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     return _share_axis(ax, ranks=shares.ranks)
 
 
+@_takes_analysis
 def plot_modes(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     """Draw the depth of each side basin against its value. Larger dots hold more cells."""
     ax, deepest = axes_for(ax, 5.2, 3.0), result.modes.deepest
@@ -118,6 +124,7 @@ def plot_modes(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
+@_takes_analysis
 def plot_fidelity(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     """Draw how well each budget ranks the cells, against the full one."""
     if result.fidelity is None or result.landscape.fidelity is None:

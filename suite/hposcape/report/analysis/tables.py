@@ -2,9 +2,9 @@
 
 from hposcape.analysis import Analysis
 from hposcape.report.analysis.wording import percent
+from hposcape.report.plain import Table
 from hposcape.scenarios.readers.wording import describe, listed, show
 
-Table = list[list[str]]
 _TIES_SHOWN = 10
 
 

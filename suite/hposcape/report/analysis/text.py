@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from hposcape.analysis import Analysis
 from hposcape.report.analysis import tables
-from hposcape.report.analysis.wording import answers
+from hposcape.report.analysis.wording import answers, funnel
 from hposcape.report.plain import WIDTH, aligned
 
 _INDENT = " " * 13
@@ -33,11 +33,6 @@ def findings_text(result: Analysis) -> str:
         lines += [(answer.topic, f"-> {answer.advice}")] if answer.advice else []
     blocks = [labelled(lines)]
     blocks += [aligned(table) for table in (tables.importance(result), tables.fidelities(result)) if table]
-    if result.fdc is not None:
-        funnel = (
-            f"Loss and distance from the best correlate at {result.fdc.pearson:.2f}, and at "
-            f"{result.fdc.spearman:.2f} by rank (FDC; 1 is a perfect funnel)."
-        )
-        blocks.append(labelled([("Funnel", funnel + " Read the second." * result.read_ranks)]))
+    blocks.append(labelled([("Funnel", funnel(result))]))
     blocks.append(labelled(("Note", note) for note in result.notes))
     return "\n\n".join(filter(None, blocks))

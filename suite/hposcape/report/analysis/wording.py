@@ -10,6 +10,7 @@ from hposcape.scenarios.readers.wording import counted, describe, show
 
 MINOR = 0.01
 """A parameter or an interaction with a smaller share of the variance is not worth naming."""
+_FEW_GAPS = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,17 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.00095:
         return "<0.1%"
     return f"{share:.0%}" if share == 0 or share >= 0.095 else f"{share:.1%}"
+
+
+def funnel(result: Analysis) -> str:
+    """Return the fitness-distance correlation in words; nothing if it does not apply."""
+    if result.fdc is None:
+        return ""
+    return _sentences(
+        f"Loss and distance from the best correlate at {result.fdc.pearson:.2f}, and at "
+        f"{result.fdc.spearman:.2f} by rank (FDC; 1 is a perfect funnel).",
+        result.read_ranks and "Read the second.",
+    )
 
 
 def _sentences(*parts: str | bool | None) -> str:
@@ -192,6 +204,9 @@ def _interacts(result: Analysis) -> Iterator[Answer]:
     if 2 * result.ties.pointwise > result.measured:
         detail += " Most configurations are within that interval, so this says little."
     advice = "Make several passes, or tune the parameters that interact together." if tied < 0.9 else ""
+    if tied < 0.9 and result.measured < (1 - _FEW_GAPS) * result.configurations:
+        headline, advice = "Cannot tell.", ""
+        detail += " It can move only to measured configurations, so the gaps may be what stops it."
     yield Answer("One by one", headline, detail, advice)
 
 

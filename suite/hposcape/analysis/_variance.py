@@ -1,0 +1,78 @@
+"""The variance of values on a grid, divided among all sets of axes."""
+
+import math
+
+import numpy as np
+
+from hposcape.analysis._grid import ROUNDING, along, clipped
+from hposcape.analysis._ranks import average_ranks
+from hposcape.scenarios.support import Floats
+from hposcape.scenarios.support.compiled import kernel
+
+
+def completed(loss: Floats, ranks: bool) -> Floats:
+    """Return what is decomposed: finite, complete, and without the axes that have one level."""
+    values = (average_ranks(loss) if ranks else clipped(loss)).squeeze()
+    return _filled(values) if np.isnan(values).any() else values
+
+
+def _filled(values: Floats) -> Floats:
+    """Fill the gaps from an additive model, fitted to the measured cells by backfitting."""
+    known = ~np.isnan(values)
+    levels, residual = np.nonzero(known), values[known] - values[known].mean()
+    fit = np.full(values.shape, values[known].mean())
+    counts = [np.maximum(np.bincount(at, minlength=n), 1) for at, n in zip(levels, values.shape, strict=True)]
+    for _ in range(100):
+        before = residual @ residual
+        for axis, (at, count) in enumerate(zip(levels, counts, strict=True)):
+            effect = np.bincount(at, residual, minlength=len(count)) / count
+            residual -= effect[at]
+            along(fit, axis)[...] += effect[:, None]
+        if residual @ residual >= (1 - 1e-6) * before:
+            break
+    return np.where(known, values, fit)
+
+
+def set_shares(values: Floats) -> Floats:
+    """Return the share of each set of axes, by its `set_mask`.
+
+    Each axis is rotated so that its level 0 holds the mean; the squares then add up by their support.
+    """
+    least, most = values.min(), values.max()
+    if most - least <= ROUNDING * abs(least):
+        return np.zeros(1 << values.ndim)
+    squares = values - least
+    squares /= most - least
+    for axis in range(squares.ndim):
+        _reflect(along(squares, axis))
+    np.square(squares, out=squares)
+    for axis in range(squares.ndim):
+        lines = along(squares, axis)
+        lines[:, 1] = lines[:, 1:].sum(axis=1)
+        squares = lines[:, :2].reshape(*squares.shape[:axis], 2, *squares.shape[axis + 1 :])
+    shares = squares.flatten()
+    shares[0] = 0.0
+    return shares / shares.sum()
+
+
+@kernel
+def _reflect(lines: Floats) -> None:
+    """Apply, along the middle dimension, the Householder reflection that sends a constant to level 0."""
+    outer, length, inner = lines.shape
+    root, block = math.sqrt(length), 512
+    shift = np.empty(block)
+    for i in range(outer):
+        for start in range(0, inner, block):
+            first, width = np.uint64(start), np.uint64(min(block, inner - start))
+            for j in range(width):
+                shift[j] = lines[i, 0, first + j]
+            for level in range(1, length):
+                for j in range(width):
+                    shift[j] += lines[i, level, first + j]
+            for j in range(width):
+                mean = shift[j] * (1 / root)
+                shift[j] = (lines[i, 0, first + j] + mean) * (1 / (root + 1))
+                lines[i, 0, first + j] = mean
+            for level in range(1, length):
+                for j in range(width):
+                    lines[i, level, first + j] -= shift[j]
