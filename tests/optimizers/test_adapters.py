@@ -147,5 +147,5 @@ def test_quick_adapters_keep_the_contract(name):
 )
 def test_a_missing_extra_names_its_install_command(name, extra, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda module: None)
-    with pytest.raises(InputError, match=rf"pip install 'hposcape\[{extra}\]'"):
+    with pytest.raises(InputError, match=f"the extra '{extra}'. Run: pip install '"):
         optimizers.get(name)

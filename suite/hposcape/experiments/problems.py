@@ -199,7 +199,8 @@ def find_problems(sources: Iterable[ProblemLike]) -> list[Problem]:
     problems: dict[str, Problem] = {}
     for source in sources:
         for problem in map(as_problem, _expanded(source) if isinstance(source, str) else [source]):
-            if problems.setdefault(problem.name, problem).digest() != problem.digest():
+            first = problems.setdefault(problem.name, problem)
+            if first is not problem and first.digest() != problem.digest():
                 raise InputError(
                     f"Two different problems are named {problem.name!r}; give each its own name."
                 )

@@ -1,10 +1,10 @@
 """Finding an optimizer by name. Nothing is imported until it is asked for."""
 
-import importlib.util
 import pkgutil
 from collections.abc import Callable
 
 from hposcape.optimizers.protocol import Optimizer, Recipe
+from hposcape.scenarios.extras import require
 from hposcape.scenarios.support import InputError, nearest_hint, resolve_callable
 
 OptimizerLike = str | Recipe | Callable[..., Optimizer]
@@ -64,7 +64,9 @@ def get(optimizer: OptimizerLike) -> Recipe:
     if not isinstance(optimizer, str):
         raise InputError(f"optimizer must be a name or a class, not an instance; got {optimizer!r}.")
     if optimizer in _FACTORIES:
-        _check_installed(optimizer)
+        extra, modules = _EXTRAS.get(optimizer, ("", []))
+        for module in modules:
+            require(module, extra, optimizer)
         return Recipe(optimizer, pkgutil.resolve_name(f"{__package__}.{_FACTORIES[optimizer]}"))
     family, colon, _ = optimizer.partition(":")
     if not colon or any(name.startswith(f"{family}:") for name in _FACTORIES):
@@ -73,10 +75,3 @@ def get(optimizer: OptimizerLike) -> Recipe:
             f"Choose from {', '.join(_FACTORIES)}, or give MODULE:CLASS."
         )
     return Recipe(optimizer, resolve_callable(optimizer))
-
-
-def _check_installed(name: str) -> None:
-    extra, modules = _EXTRAS.get(name, ("", []))
-    for module in modules:
-        if importlib.util.find_spec(module) is None:
-            raise InputError(f"{name} needs {module}. Install it with: pip install 'hposcape[{extra}]'")
