@@ -1,15 +1,12 @@
 """The speed figures and the false-difference rates of docs/compare.md.
 
-python scripts/compare_targets.py [lookups] [harness] [random] [copies]
+python scripts/compare_targets.py [lookups] [harness] [copies]
 """
 
-import resource
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +19,9 @@ from hposcape.experiments.scoring import Sample, block_scores
 from hposcape.experiments.statistics import rank_tests
 from hposcape.optimizers import get
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from benchmarks.common import cpu_time
+
 TABLES = ["fcnet/*", "hpobench/*", "nasbench201/*"]
 PROTEIN = "fcnet/protein_structure"
 
@@ -30,9 +30,9 @@ def least_seconds(*works: Callable[[], object], rounds: int = 5) -> list[float]:
     """Return each work's least CPU time. They take turns, so that a busy machine slows all alike."""
     seconds = np.empty((rounds, len(works)))
     for turn, column in np.ndindex(seconds.shape):
-        start = time.process_time()
+        start = cpu_time()
         works[column]()
-        seconds[turn, column] = time.process_time() - start
+        seconds[turn, column] = cpu_time() - start
     return seconds.min(axis=0).tolist()
 
 
@@ -84,20 +84,6 @@ def harness() -> None:
     print(f"a whole Sobol run in the harness: {bare * 1000:.1f} ms, {bare / alone:.2%} of that")
 
 
-def random() -> None:
-    with tempfile.TemporaryDirectory() as out:
-        options = ["--optimizers", "random", "--budget", "100", "--seeds", "1000", "--out", out, "--json"]
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "hposcape.cli", "compare", *TABLES, *options],
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
-    wall = time.perf_counter() - start
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"1.5 million evaluations: {wall:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU")
-
-
 def copies() -> None:
     """Deal 1,000 real runs of random search on each table out to copies, and count false differences."""
     rng, recipe, trials = np.random.default_rng(0), get("random"), 2000
@@ -118,6 +104,6 @@ def copies() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (lookups, harness, random, copies)}
+    parts = {part.__name__: part for part in (lookups, harness, copies)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,17 +1,12 @@
-"""Look-ups, the harness and whole comparisons."""
+"""Look-ups, the harness, whole comparisons and their page."""
 
 import numpy as np
 
 from hposcape import scenarios
+from hposcape.experiments import Lookup, compare, run_optimizer
+from hposcape.experiments.problems import as_problem
 
 from .common import cpu_time
-
-try:
-    from hposcape.experiments import compare, run_optimizer
-    from hposcape.experiments.lookup import Lookup
-    from hposcape.experiments.problems import as_problem
-except ImportError:
-    compare = None
 
 timer = cpu_time
 
@@ -20,8 +15,6 @@ PROTEIN = "fcnet/protein_structure"
 
 class Harness:
     def setup(self):
-        if compare is None:
-            raise NotImplementedError
         self.problem = as_problem(PROTEIN)
         self.lookup = Lookup(self.problem.landscape)
         self.rows = np.random.default_rng(0).integers(self.lookup.shape, size=(1_000_000, 9))
@@ -44,8 +37,6 @@ class Harness:
 
 class Comparison:
     def setup(self):
-        if compare is None:
-            raise NotImplementedError
         self.landscape = scenarios.load(PROTEIN)
 
     def time_small(self):
@@ -56,3 +47,17 @@ class Comparison:
 
     def peakmem_large(self):
         self.time_large()
+
+
+class Page:
+    """The text and the page of three optimizers on two functions."""
+
+    def setup(self):
+        self.result = compare("function/sin_*", ["random", "grid", "local"], budget=50, seeds=5, jobs=1)
+
+    def time_text_and_page(self):
+        repr(self.result)
+        self.result.save_html("comparison.html", overwrite=True)
+
+    def peakmem_text_and_page(self):
+        self.time_text_and_page()

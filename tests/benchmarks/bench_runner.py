@@ -1,4 +1,4 @@
-"""The runner's own cost, `collect`, and the configurator of the tuning study."""
+"""The runner's own cost, `collect`, and the tuning study's configurator and page."""
 
 import json
 import tempfile
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hposcape.experiments import Execution, Runner, collect
+from hposcape.experiments import Execution, Runner, collect, meta
 from hposcape.scenarios import Axis
 
 from .common import cpu_time
@@ -30,6 +30,9 @@ class Tasks:
         with tempfile.TemporaryDirectory() as folder:
             _run(folder, tasks)
 
+    def peakmem_run_and_store(self, tasks):
+        self.time_run_and_store(tasks)
+
 
 class Collect:
     number = 1
@@ -38,6 +41,15 @@ class Collect:
         with tempfile.TemporaryDirectory() as folder:
             axes = [Axis(name, range(20)) for name in "xyz"]
             collect(lambda x, y, z: x + y * z, axes, Path(folder) / "grid.h5", jobs=2)
+
+
+class StudyPage:
+    def setup(self):
+        self.study = meta("evolution", {"sines": "function/sin_*"}, budget=3, runs=3, seeds=2, jobs=1)
+
+    def time_text_and_page(self):
+        repr(self.study)
+        self.study.save_html("study.html", overwrite=True)
 
 
 class Configurator:
