@@ -41,8 +41,9 @@ SYNTHETIC = {
 PARTS = {
     "8 first points, not 3 a dimension": ["points_per_dimension", "extra_points"],
     "first points from the middle": ["design_width"],
-    "the stronger logarithm": ["percentile"],
-    "the narrow prior on length scales": ["length_scale", "axis_shape_factor"],
+    "pooled axes": ["pool_axes"],
+    "the prior on length scales": ["length_scale", "axis_shape_factor", "level_power"],
+    "the priors on noise and amplitude": ["noise_prior", "noise_scale", "noise_shape", "amplitude_scale"],
 }
 
 

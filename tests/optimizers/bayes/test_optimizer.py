@@ -198,11 +198,11 @@ def test_auto_starts_with_eight_points_from_the_middle_and_of_every_category():
     assert 1.3 < max(abs(math.log10(each["c"])) for each in asked) <= 1.8
 
 
-def test_the_narrow_prior_is_for_axes_alone():
+@pytest.mark.parametrize("plain", [{"axis_shape_factor": 1}, {"level_power": 0}, {"pool_axes": False}])
+def test_autos_priors_for_axes_leave_ranges_alone(plain):
     grid = Space([Axis(name, np.linspace(0, 1, 12)) for name in "ab"])
     for space, same in ((SQUARE, True), (grid, False)):
-        narrow, wide = (run(build("auto", space, axis_shape_factor=factor), rough, 20) for factor in (0.4, 1))
-        assert (narrow == wide) == same
+        assert (run(build("auto", space), rough, 20) == run(build("auto", space, **plain), rough, 20)) == same
 
 
 def test_the_default_design_is_the_spaces_default():

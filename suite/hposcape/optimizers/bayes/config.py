@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from hposcape.optimizers.bayes.acquisition import ACQUISITIONS
+from hposcape.optimizers.bayes.forest import Growth
 from hposcape.optimizers.bayes.gp.covariance import KERNELS
 from hposcape.optimizers.bayes.gp.priors import PRIORS
 from hposcape.optimizers.bayes.transforms import TRANSFORMATIONS
@@ -19,6 +20,7 @@ from hposcape.scenarios.support import InputError, Record, nearest_hint
 MODELS = ("gp-ml", "gp-map", "rf")
 DESIGNS = ("sobol", "latin-hypercube", "random", "default")
 HYPER_PARAMETERS = ("length", "amplitude", "noise")
+_GROWTH = Growth()
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class BayesConfig(Record):
     axis_shape_factor
         Multiplies `length_shape` for an `Axis`. A few levels tell little about a length scale, so a narrow
         prior suits them.
+    level_power
+        Multiplies `length_scale` for an ordered `Axis` by (3 / levels) to this power, counting at most 16
+        levels. A user who expects more detail along an axis gives it more of them.
+    pool_axes
+        Whether a Gaussian process lets axes with the same levels share what it learns; see `Pools`.
     noisy
         Whether one configuration can give different losses. If so it may be tried again, and the model, not
         the luckiest loss, chooses the recommendation. This describes the problem, so it is never tuned.
@@ -84,12 +91,12 @@ class BayesConfig(Record):
     lcb_parameter: float = 0.1
     transformation: str = "log-scaled"
     percentile: float = 5.0
-    trees: int = 10
-    bootstrap: bool = True
-    feature_share: float = 1.0
-    min_split: int = 2
-    min_leaf: int = 1
-    unlogged_leaves: bool = False
+    trees: int = _GROWTH.trees
+    bootstrap: bool = _GROWTH.bootstrap
+    feature_share: float = _GROWTH.feature_share
+    min_split: int = _GROWTH.min_split
+    min_leaf: int = _GROWTH.min_leaf
+    unlogged_leaves: bool = _GROWTH.unlogged_leaves
     kernel: str = "matern"
     min_length: float = math.exp(-10)
     max_length: float = math.exp(2)
@@ -104,6 +111,8 @@ class BayesConfig(Record):
     noise_shape: float = 1.0
     axis_shape_factor: float = 1.0
     noisy: bool = False
+    level_power: float = 0.0
+    pool_axes: bool = False
 
     def __post_init__(self) -> None:
         for option in (_choice("model", MODELS), _choice("noisy", (False, True)), *_ALL):
@@ -120,7 +129,7 @@ class BayesConfig(Record):
     def space(self) -> Space:
         """Return the conditional space of this model's options, with this config as its default.
 
-        The three options that `auto` adds to the paper's are in it only if this config uses one of them.
+        The options that `auto` adds to the paper's are in it only if this config uses one of them.
         """
         extended = any(getattr(self, each.name) != getattr(BayesConfig, each.name) for each in _EXTENSIONS)
         options = _COMMON + _BY_MODEL[self.model] + (_EXTENSIONS if extended else ())
@@ -170,6 +179,8 @@ _EXTENSIONS: tuple[Parameter, ...] = (
     Integer("extra_points", 0, 50),
     Float("design_width", 0.2, 1.0),
     Float("axis_shape_factor", 0.2, 1.0),
+    Float("level_power", 0.0, 1.0),
+    _choice("pool_axes", (False, True)),
 )
 _ALL = _COMMON + _FOREST + _PROCESS + _PRIORS + _EXTENSIONS
 _BY_MODEL = {"gp-ml": _PROCESS, "gp-map": _PROCESS + _PRIORS, "rf": _FOREST}

@@ -16,7 +16,7 @@ Climb = Callable[[Floats, Bools], Floats]
 
 _SMALL_GRID = 1024
 """A finite space up to this size is scored whole."""
-_FEW_LEVELS = 16
+FEW_LEVELS = 16
 """An ordered parameter with more values than this is searched as if it were continuous."""
 _FAR, _NEAR, _STARTS, _ROUNDS, _SHAKES = 192, 64, 3, 8, 24
 
@@ -30,7 +30,7 @@ class Search:
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self._space, self._rng, sizes = space, rng, space.sizes
-        self._smooth = ~space.categorical & ((sizes == 0) | (sizes > _FEW_LEVELS))
+        self._smooth = ~space.categorical & ((sizes == 0) | (sizes > FEW_LEVELS))
         self._size = math.prod(sizes.tolist()) or math.inf
         self._continuous = not sizes.any()
         self._places = {j: _places(space.parameters[j]) for j in np.flatnonzero(~self._smooth)}

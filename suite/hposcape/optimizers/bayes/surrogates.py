@@ -13,12 +13,16 @@ from hposcape.optimizers.bayes.gp.covariance import KERNELS, Kernel
 from hposcape.optimizers.bayes.gp.model import AMPLITUDE_BOUNDS, NOISE_BOUNDS, GaussianProcess, Hyperprior
 from hposcape.optimizers.bayes.gp.posterior import Posterior, predict_with_gradients
 from hposcape.optimizers.bayes.gp.priors import PRIORS
+from hposcape.optimizers.bayes.pooling import Pools
+from hposcape.optimizers.bayes.search import FEW_LEVELS
 from hposcape.scenarios import Axis
 from hposcape.scenarios.space import Space
 from hposcape.scenarios.support import Bools, Floats
 from hposcape.scenarios.support.compiled import kernel
 
 _MOST_STEPS = 40
+_MEMBER_STRETCH = 1.6
+"""A pool explains part of each member's effect, so the member's own length scale is expected to be longer."""
 
 
 class Surrogate(Protocol):
@@ -65,38 +69,42 @@ class ProcessSurrogate:
 
     def __init__(self, space: Space, config: BayesConfig) -> None:
         self._inactive = np.where(space.categorical, -1.0, 0.5) if space.conditions else None
-        form = Kernel(KERNELS.index(config.kernel), space.categorical)
-        self._process = GaussianProcess(form, _hyperprior(config, space))
+        self._pools = Pools(space, config.pool_axes)
+        form = Kernel(KERNELS.index(config.kernel), np.pad(space.categorical, (0, self._pools.width)))
+        self._process = GaussianProcess(form, _hyperprior(config, space, self._pools))
 
     def fit(self, points: Floats, targets: Floats) -> Floats:
-        process = self._posterior = self._process.fit(self._filled(points), targets)
+        process = self._posterior = self._process.fit(self._inputs(points), targets)
         self._targets, means = targets[self._process.rows], targets.copy()
         means[self._process.rows] -= process.scale * process.noise * process.alpha
         return means
 
     def believe(self, points: Floats, targets: Floats) -> None:
         process, self._targets = self._posterior, np.concatenate([self._targets, targets])
-        for point in self._filled(points):
+        for point in self._inputs(points):
             process = process.extended(point)
         y = (self._targets - process.offset) / process.scale
         self._posterior = process.fitted(y, process.offset, process.scale)
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
-        return self._posterior.predict(self._filled(points))
+        return self._posterior.predict(self._inputs(points))
 
     def climb(self, acquisition: Acquisition, points: Floats, smooth: Bools) -> Floats:
         """Return the local maximum of the acquisition above each point, moving the `smooth` coordinates."""
-        starts, free = self._filled(points), smooth & ~np.isnan(points)
+        starts, d = self._inputs(points), points.shape[1]
+        free = np.zeros(starts.shape, dtype=bool)
+        free[:, :d] = smooth & ~np.isnan(points)
         low, high = np.where(free, 0.0, starts), np.where(free, 1.0, starts)
-        return _climb(self._posterior, acquisition, acquisition.tolerance, starts, low, high)
+        return _climb(self._posterior, acquisition, acquisition.tolerance, starts, low, high)[:, :d]
 
-    def _filled(self, points: Floats) -> Floats:
-        return points if self._inactive is None else np.where(np.isnan(points), self._inactive, points)
+    def _inputs(self, points: Floats) -> Floats:
+        filled = points if self._inactive is None else np.where(np.isnan(points), self._inactive, points)
+        return self._pools.extend(filled)
 
 
-def _hyperprior(config: BayesConfig, space: Space) -> Hyperprior:
+def _hyperprior(config: BayesConfig, space: Space, pools: Pools) -> Hyperprior:
     """Return the bounds, the start and the priors, with the length scales' repeated for each dimension."""
-    rows = [len(space), 1, 1]
+    rows = [len(space) + pools.width, 1, 1]
     bounds = [(config.min_length, config.max_length), AMPLITUDE_BOUNDS, NOISE_BOUNDS]
     low, high = np.log(bounds).T.repeat(rows, axis=1)
     start = np.log([0.3 * math.sqrt(len(space)), 1.0, 1e-3]).repeat(rows).clip(low, high)
@@ -109,7 +117,12 @@ def _hyperprior(config: BayesConfig, space: Space) -> Hyperprior:
         for name in HYPER_PARAMETERS
     ]
     table = np.array(priors, dtype=float).repeat(rows, axis=0)
-    table[:-2, 2] *= [config.axis_shape_factor if isinstance(each, Axis) else 1 for each in space.parameters]
+    for column, each in enumerate(space.parameters):
+        if isinstance(each, Axis):
+            detail = 1.0 if each.categorical else min(len(each), FEW_LEVELS) / 3
+            stretch = _MEMBER_STRETCH if pools.members[column] else 1.0
+            table[column, 1:] *= stretch / detail**config.level_power, config.axis_shape_factor
+    table[len(space) : -2, 2] *= config.axis_shape_factor
     return Hyperprior(low, high, start, table)
 
 
