@@ -32,7 +32,7 @@ class RegularizedEvolution:
 
     def ask(self) -> Configuration:
         if len(self._members) == self._members.maxlen:
-            drawn = self.rng.integers(len(self._members), size=self.tournament)
+            drawn = self.rng.integers(len(self._members), size=self.tournament).tolist()
             _, parent, configuration = min((self._members[i] for i in drawn), key=lambda member: member[0])
             return self._pending.add(*self._mutated(parent, configuration))
         point = self.rng.random(len(self.space))
@@ -42,7 +42,8 @@ class RegularizedEvolution:
         self._members.append((loss, self._pending.pop(configuration), dict(configuration)))
 
     def _mutated(self, parent: Floats, configuration: Configuration) -> tuple[Configuration, Floats]:
-        column = self.rng.choice(self._changeable(configuration))
+        columns = self._changeable(configuration)
+        column = columns[self.rng.integers(len(columns))]
         point = parent.copy()
         for _ in range(REDRAWS):
             point[column] = self.rng.random()

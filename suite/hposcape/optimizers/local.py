@@ -1,6 +1,5 @@
 """First-improvement local search, with random restarts."""
 
-import numpy as np
 
 from hposcape.optimizers.stepwise import Search, Stepwise, bin_middles, moved
 from hposcape.scenarios import Axis
@@ -23,8 +22,9 @@ class LocalSearch(Stepwise):
         ranges = not all(isinstance(parameter, Axis) for parameter in self.space.parameters)
         step = FIRST_STEP if ranges else LAST_STEP
         while step >= LAST_STEP:
-            for neighbour in self.rng.permutation(self._neighbours(point, step)):
-                (found,) = yield from self.evaluate(neighbour)
+            neighbours = self.rng.permutation(self._neighbours(point, step))
+            for neighbour, configuration in zip(neighbours, self.space.decode(neighbours), strict=True):
+                (found,) = yield [configuration]
                 if found < loss:
                     point, loss = neighbour, found
                     break
@@ -32,14 +32,15 @@ class LocalSearch(Stepwise):
                 step /= 2
 
     def _neighbours(self, point: Floats, step: float) -> Floats:
-        rows = []
-        for column, parameter in enumerate(self.space.parameters):
+        columns, places = [], []
+        levels = level_index(point, self.space.sizes).tolist()
+        for column, (parameter, at) in enumerate(zip(self.space.parameters, point.tolist(), strict=True)):
             if not isinstance(parameter, Axis):
-                places = [max(point[column] - step, 0.0), min(point[column] + step, 1.0)]
+                near = [max(at - step, 0.0), min(at + step, 1.0)]
             elif parameter.categorical:
-                places = bin_middles(len(parameter))
+                near = bin_middles(len(parameter))
             else:
-                level = int(level_index(point[column], len(parameter)))
-                places = bin_middles(len(parameter))[max(level - 1, 0) : level + 2]
-            rows.append(moved(point, column, places))
-        return np.concatenate(rows)
+                near = bin_middles(len(parameter))[max(levels[column] - 1, 0) : levels[column] + 2]
+            columns += [column] * len(near)
+            places += near
+        return moved(point, columns, places)

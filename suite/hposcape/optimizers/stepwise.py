@@ -84,10 +84,10 @@ class Stepwise:
             losses = [self._losses[key] for key in step.keys]
 
 
-def moved(point: Floats, column: int, places: list[float]) -> Floats:
-    """Return a copy of `point` for each of `places`, with that value in one column."""
-    points = np.tile(point, (len(places), 1))
-    points[:, column] = places
+def moved(point: Floats, column: int | list[int], places: list[float]) -> Floats:
+    """Return a copy of `point` for each of `places`, with that value in one column, or in its own."""
+    points = point[None].repeat(len(places), axis=0)
+    points[np.arange(len(places)), column] = places
     return points
 
 
