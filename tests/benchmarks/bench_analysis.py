@@ -108,8 +108,8 @@ class Envelope:
     """Convexity where it is hardest: on many long axes, whose levels are evenly spaced but for rounding."""
 
     def setup(self):
-        axes = [Axis(name, np.geomspace(1e-5, 1, 9, dtype=np.float32), "log") for name in "abcde"]
-        bowl = sum((x - 0.4) ** 2 for x in np.ix_(*[np.linspace(0, 1, 9)] * 5))
+        axes = [Axis(name, np.geomspace(1e-5, 1, 8, dtype=np.float32), "log") for name in "abcde"]
+        bowl = sum((x - 0.4) ** 2 for x in np.ix_(*[np.linspace(0, 1, 8)] * 5))
         noise = np.random.default_rng(0).normal(0, 0.05, (*bowl.shape, 5))
         self.landscape = Landscape.from_samples(axes, bowl[..., None] + noise)
         _load_bracket()

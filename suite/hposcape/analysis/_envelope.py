@@ -79,7 +79,8 @@ class Hull:
             if problem.stop_at_first and np.any(problem.upper < problem.floor):
                 return False
         unsettled = problem.upper >= problem.enough
-        unsettled &= ~(highest_planes(values, self._places).ravel() >= problem.floor)
+        cleared = highest_planes(values, self._places).ravel() >= problem.floor
+        unsettled &= ~cleared
         problem.floor[~unsettled] = -np.inf
         return unsettled
 
