@@ -57,7 +57,7 @@ def long_table(shape: tuple[int, ...], repeats: int = 5, suffix: str = "csv", ed
         "csv": (pd.read_csv, pl.scan_csv),
         "parquet": (pd.read_parquet, pl.scan_parquet),
         "jsonl": (partial(pd.read_json, lines=True), pl.scan_ndjson),
-        "xlsx": (pd.read_excel, None),
+        "xlsx": (partial(pd.read_excel, engine="calamine"), None),
     }[suffix]
     peers: dict[str, Work] = {"pandas": lambda: by_pandas(path).groupby(axes)["error"].agg(["mean", "std"])}
     if by_polars:

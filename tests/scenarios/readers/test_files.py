@@ -2,6 +2,7 @@ import json
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -221,3 +222,11 @@ def test_a_run_numbered_with_a_hash_is_no_remark(grid, read):
     frame = grid(depth=[1, 2, None])
     frame.insert(0, "name", ["#1", "#2", "#3"])
     assert read(frame, "depth").landscape.axes[0].levels == (1, 2, None)
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="limit"):
+        scenarios.read(tmp_path / "a.xlsx")

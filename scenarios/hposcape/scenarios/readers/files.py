@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from python_calamine import CalamineError
 
 from hposcape.scenarios.readers.delimited import read_delimited
 from hposcape.scenarios.readers.options import Options
@@ -46,7 +47,7 @@ def read_file(path: Path, options: Options) -> Table:
             f"The file is not {encoding} text. Save it as UTF-8, or name its encoding, "
             "such as --encoding cp1252 or --encoding utf-16."
         ) from error
-    except (pa.ArrowException, zipfile.BadZipFile, KeyError, SyntaxError, RecursionError) as error:
+    except (pa.ArrowException, zipfile.BadZipFile, KeyError, RecursionError) as error:
         raise InputError(f"The file is truncated, damaged or no {suffix} table: {error}") from error
     except LookupError as error:
         raise InputError(f"--encoding: {error}.") from error
@@ -74,7 +75,10 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
     with zipfile.ZipFile(path) as archive:
         _check_limit(sum(item.file_size for item in archive.infolist()), MAX_WORKBOOK_BYTES, "bytes unpacked")
-    sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    try:
+        sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    except (CalamineError, ValueError) as error:
+        raise InputError(f"The workbook is damaged, or a sheet spans too many cells: {error}") from error
     tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
     if not tables:
         raise InputError("No sheet has a table with rows.")
