@@ -40,7 +40,6 @@ SYNTHETIC = {
 
 PARTS = {
     "8 first points, not 3 a dimension": ["points_per_dimension", "extra_points"],
-    "first points from the middle": ["design_width"],
     "pooled axes": ["pool_axes"],
     "the prior on length scales": ["length_scale", "axis_shape_factor", "level_power"],
     "the priors on noise and amplitude": ["noise_prior", "noise_scale", "noise_shape", "amplitude_scale"],
@@ -56,11 +55,15 @@ def speed_up(ours: Floats, peer: Floats) -> Floats:
     return ((peer <= level).argmax(axis=-1) + 1) / ((ours <= level).argmax(axis=-1) + 1)
 
 
-def print_speed_ups(ours: dict[str, Runs], peers: dict[str, dict[str, Runs]], kind: str) -> None:
-    """Print each task against the peer that ends lowest on it, in `visited` or `recommended` regret."""
+def speed_ups(ours: dict[str, Runs], peers: dict[str, dict[str, Runs]], kind: str) -> list[list[str]]:
+    """Return a table of each task against the peer that ends lowest on it, and last the median speed-up.
+
+    `kind` is the regret: `visited` or `recommended`.
+    """
     rng, estimates, resampled = np.random.default_rng(0), [], []
-    header = ["best peer", "peer at 100", "`auto` at 50", "`auto` at 100", "speed-up (95%)", "worse at"]
-    rows = [[f"task, {kind} regret", *header]]
+    rows = [
+        ["task", "best peer", "peer at 100", "`auto` at 50", "`auto` at 100", "speed-up (95%)", "worse at"]
+    ]
     for task in HELD_OUT:
         curves = {name: getattr(runs[task], kind) for name, runs in peers.items()}
         best = min(curves, key=lambda name: (curves[name][:, -1].mean(), curves[name].mean()))
@@ -75,17 +78,30 @@ def print_speed_ups(ours: dict[str, Runs], peers: dict[str, dict[str, Runs]], ki
             [task, f"`{best}`", *regrets, with_interval(estimates[-1], resampled[-1], 1), ", ".join(worse)]
         )
     median = with_interval(np.median(estimates), np.median(resampled, axis=0))
-    print_table([*rows, ["median", "", "", "", "", median, ""]])
+    return [*rows, ["median", "", "", "", "", median, ""]]
 
 
 def held_out(folder: Path, peers: dict[str, int], seeds: int) -> None:
-    """Print the speed-ups on the held-out tables, and each optimizer's CPU time."""
-    budgets, counts = dict.fromkeys(HELD_OUT, 100), {**peers, "auto": seeds}
-    results = {name: measure(folder, name, budgets, range(count)) for name, count in counts.items()}
-    for kind in ("visited", "recommended"):
-        print_speed_ups(results["auto"], {name: results[name] for name in peers}, kind)
-    seconds = [f"{np.mean([each.seconds for each in runs.values()]):.3g}" for runs in results.values()]
-    print_table([["", *(f"`{name}`" for name in results)], ["CPU seconds a run", *seconds]])
+    """Print the speed-ups on the held-out tables: by task, and then their medians against each peer."""
+    budgets = dict.fromkeys(HELD_OUT, 100)
+    ours = measure(folder, "auto", budgets, range(seeds))
+    theirs = {name: measure(folder, name, budgets, range(count)) for name, count in peers.items()}
+    print_table(speed_ups(ours, theirs, "visited"))
+
+    def medians(against: dict[str, dict[str, Runs]]) -> list[str]:
+        return [speed_ups(ours, against, kind)[-1][-2] for kind in ("visited", "recommended")]
+
+    def seconds(runs: dict[str, Runs]) -> str:
+        return f"{np.mean([each.seconds for each in runs.values()]):.3g}"
+
+    print_table(
+        [
+            ["against", "by the best cell visited", "by the cell recommended", "CPU seconds a run"],
+            ["the best peer of each task", *medians(theirs), ""],
+            *([f"`{name}`", *medians({name: runs}), seconds(runs)] for name, runs in theirs.items()),
+            ["`auto` itself", "", "", seconds(ours)],
+        ]
+    )
 
 
 def anytime(runs: dict[str, Runs], first: int = 1) -> Floats:

@@ -1,6 +1,5 @@
 """First-improvement local search, with random restarts."""
 
-
 from hposcape.optimizers.stepwise import Search, Stepwise, bin_middles, moved
 from hposcape.scenarios import Axis
 from hposcape.scenarios.parameters import level_index

@@ -191,9 +191,14 @@ def test_designs_fill_every_stratum(design):
     assert np.sort(strata, axis=0).T.tolist() == [list(range(16))] * 2
 
 
-def test_auto_starts_with_eight_points_from_the_middle_and_of_every_category():
+def test_auto_starts_with_eight_points_of_every_category():
     asked = run(build("auto", MIXED), svm, 8)
     assert asked == run(build("auto", MIXED), lambda **values: -svm(**values), 8)
+    assert {each["kernel"] for each in asked} == {"linear", "poly", "rbf"}
+
+
+def test_a_narrow_design_keeps_to_the_middle():
+    asked = run(build("auto", MIXED, design_width=0.6), svm, 8)
     assert {each["kernel"] for each in asked} == {"linear", "poly", "rbf"}
     assert 1.3 < max(abs(math.log10(each["c"])) for each in asked) <= 1.8
 

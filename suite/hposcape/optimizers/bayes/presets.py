@@ -26,7 +26,6 @@ PRESETS: Mapping[str, BayesConfig] = MappingProxyType(
             model="gp-map",
             points_per_dimension=0,
             extra_points=8,
-            design_width=0.6,
             acquisition="log-normal-ei",
             percentile=50.0,
             length_prior="log-normal",
