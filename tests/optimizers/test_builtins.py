@@ -27,6 +27,11 @@ def test_contract(name):
     check_optimizer(optimizers.get(name).factory)
 
 
+def test_a_parameter_named_value_keeps_its_column():
+    frame = minimize(lambda value: -value, [Axis("value", [1, 2])], optimizer="grid").to_frame()
+    assert sorted(zip(frame["value"], frame["value_"], strict=True)) == [(1, -1), (2, -2)]
+
+
 def test_grid_spends_its_budget_on_a_full_even_grid():
     frame = minimize(sum, [(0, 1), (0, 10)], optimizer="grid", budget=25).to_frame()
     assert sorted(set(frame.x1)) == pytest.approx([1, 3, 5, 7, 9])

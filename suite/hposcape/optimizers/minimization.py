@@ -60,10 +60,13 @@ class MinimizeResult(Record):
         return super().to_dict() | jsonable({"values": self.values, "configurations": self.configurations})
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return one row for each call: its parameters, and last its ``value``."""
+        """Return one row for each call: its parameters, and last ``value``, or ``value_`` if that is taken."""
         import pandas as pd
 
-        return pd.concat([pd.DataFrame(self.configurations), pd.Series(self.values, name="value")], axis=1)
+        frame, name = pd.DataFrame(self.configurations), "value"
+        while name in frame:
+            name += "_"
+        return frame.assign(**{name: self.values})
 
 
 def minimize(

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
 
+from hposcape.optimizers import Float, Space
 from hposcape.optimizers.bayes.acquisition import ACQUISITIONS, Acquisition, bound_width, score, scores
 from hposcape.optimizers.bayes.descent import advance, begin
-from hposcape.optimizers.bayes.transforms import TRANSFORMATIONS, bounded, transform
+from hposcape.optimizers.bayes.failures import stand_ins
+from hposcape.optimizers.bayes.transforms import TRANSFORMATIONS, transform
 
 GAINS = {
     "ei": lambda improvement: improvement,
@@ -79,7 +81,8 @@ def test_transformations_follow_their_formulas():
     "losses", [[-1.7e308, -1.7e308, 0, 1.7e308], [1e9, 1e9, 1e9, 2e9], [0, 5e-324], [0, 1e-30]]
 )
 def test_extreme_losses_give_finite_targets_in_order(name, losses):
-    targets = transform(bounded(np.array(losses)), name, 5)
+    line = Space([Float("x", 0, 1)]), np.linspace(0, 1, len(losses))[:, None]
+    targets = transform(stand_ins(*line, np.array(losses)), name, 5)
     assert np.isfinite(targets).all()
     assert np.all(np.diff(targets) >= 0)
     assert targets.std() > 0

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 from hposcape import optimizers
 from hposcape.optimizers import Axis, Float, Integer, Space, minimize
 from hposcape.optimizers.bayes import PRESETS, BayesConfig, BayesOptimizer
+from hposcape.optimizers.bayes.failures import stand_ins
 from hposcape.optimizers.bayes.surrogates import ProcessSurrogate
 from hposcape.oracles import functions
 from hposcape.scenarios.support import InputError
@@ -117,6 +118,28 @@ def test_awkward_losses_never_end_a_run(name, losses):
 def test_a_failing_region_is_left(name):
     asked = run(build(name, SQUARE), lambda a, b: math.nan if a > 0.5 else bowl(a, b), 40)
     assert sum(each["a"] > 0.5 for each in asked[10:]) <= 9
+
+
+def test_a_stray_failure_at_the_optimum_does_not_hide_it():
+    def final(seed):
+        accidents = [math.nan]
+
+        def flaky(a, b):
+            return accidents.pop() if accidents and bowl(a, b) < 1e-3 else bowl(a, b)
+
+        result = minimize(flaky, SQUARE, budget=30, seed=seed)
+        assert result.failed == 1
+        return result.value
+
+    assert max(map(final, range(6))) < 5e-4
+
+
+def test_a_category_that_only_fails_counts_as_the_worst():
+    space = Space([Axis("kind", ["a", "b", "c"], categorical=True), Float("x", 0, 1)])
+    tried = [{"kind": kind, "x": x} for kind in "ac" for x in np.linspace(0, 1, 9)]
+    losses = np.array([*(each["x"] for each in tried), math.nan])
+    for kind, wanted in (("a", 0.375), ("b", 1.0)):
+        assert stand_ins(space, space.encode([*tried, {"kind": kind, "x": 0.15}]), losses)[-1] == wanted
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -1,8 +1,8 @@
 """Bayesian optimization with every choice exposed: ``auto``, ``bo:gp-ml``, ``bo:gp-map`` and ``bo:rf``.
 
-`config` declares the options and `presets` names some settings. `optimizer` runs the loop: `transforms`
-turns losses into targets, `surrogates` fits `gp` (with the coordinates of `pooling`) or `forest` to them, and
-`search` maximizes the `acquisition`.
+`config` declares the options and `presets` names some settings. `optimizer` runs the loop: `failures` and
+`transforms` turn losses into targets, `surrogates` fits `gp` (with the coordinates of `pooling`) or `forest`
+to them, and `search` maximizes the `acquisition`.
 """
 
 from hposcape.optimizers.bayes.config import BayesConfig

@@ -10,9 +10,10 @@ from threadpoolctl import ThreadpoolController
 
 from hposcape.optimizers.bayes.acquisition import ACQUISITIONS, Acquisition, bound_width, scores
 from hposcape.optimizers.bayes.config import BayesConfig
+from hposcape.optimizers.bayes.failures import stand_ins
 from hposcape.optimizers.bayes.search import Search
 from hposcape.optimizers.bayes.surrogates import ForestSurrogate, ProcessSurrogate, Surrogate
-from hposcape.optimizers.bayes.transforms import bounded, transform
+from hposcape.optimizers.bayes.transforms import transform
 from hposcape.optimizers.pending import Pending
 from hposcape.scenarios.space import Configuration, Space
 from hposcape.scenarios.support import Floats
@@ -23,7 +24,7 @@ _ANCHORS = 4
 class BayesOptimizer:
     """Bayesian optimization with a Gaussian process or a random forest.
 
-    A loss that is not finite counts as the worst one seen. While all losses are equal, points are random.
+    A loss that is not finite is a failure; see `stand_ins`. While all losses are equal, points are random.
     A pending evaluation is believed to give the model's mean, though no better than the best so far. Unless
     the config is `noisy`, no configuration is asked twice, and `ask` returns None once all have been.
 
@@ -104,7 +105,7 @@ class BayesOptimizer:
     def _fit(self) -> Floats | None:
         """Bring the model up to date, and return its mean at each observation; None if all are alike."""
         if self._means is None and len(self._losses):
-            losses = bounded(self._losses)
+            losses = stand_ins(self.space, self._points, self._losses)
             if losses.min() < losses.max():
                 targets = transform(losses, self.config.transformation, self.config.percentile)
                 self._means = self._model.fit(self._points, targets)

@@ -1,28 +1,14 @@
-"""From losses, whatever they are, to finite targets for a model. Each transformation keeps their order."""
+"""From losses to targets for a model. Each transformation keeps their order."""
 
 import numpy as np
 
 from hposcape.scenarios.support import Floats
 
 TRANSFORMATIONS = ("none", "log-scaled", "inverse-scaled")
-_LARGEST = 1e300
-
-
-def bounded(losses: Floats) -> Floats:
-    """Return the losses with each that is not finite, and so a failure, replaced by the worst that is.
-
-    Examples
-    --------
-    >>> bounded(np.array([1.0, np.nan, 3.0, -np.inf])).tolist()
-    [1.0, 3.0, 3.0, 3.0]
-    """
-    finite = np.isfinite(losses)
-    worst = losses.max(where=finite, initial=-_LARGEST)
-    return np.where(finite, losses, worst).clip(-_LARGEST, _LARGEST)
 
 
 def transform(losses: Floats, transformation: str, percentile: float) -> Floats:
-    """Return the targets for `bounded` losses that are not all equal."""
+    """Return the targets for finite losses that are not all equal."""
     above = losses - losses.min()
     if transformation == "none":
         return above / above.max()
