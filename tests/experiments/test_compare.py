@@ -258,6 +258,18 @@ def stored(tmp_path):
     return {"scenarios": bowl(), "optimizers": ["random", "evolution"], **settings}
 
 
+def test_runs_of_an_earlier_revision_of_a_built_in_are_done_again(tmp_path, monkeypatch):
+    def executed():
+        return compare(
+            bowl(), ["random", "auto"], budget=4, seeds=3, verdicts=False, jobs=1, out=tmp_path
+        ).executed
+
+    assert (executed(), executed()) == (6, 0)
+    monkeypatch.setattr("hposcape.optimizers.bayes.presets.REVISION", 0)
+    assert executed() == 3
+    assert len(pd.read_parquet(tmp_path / "runs.parquet")) == 6
+
+
 def test_the_stored_folder_is_read_without_running_anything(stored):
     before = pd.read_parquet(stored["out"] / "traces.parquet")
     steps = []

@@ -135,10 +135,10 @@ def _description(recipe: Recipe) -> dict[str, Any]:
 
 
 def _code_version(recipe: Recipe) -> int:
-    """Return a checksum of a user's class, so that its runs are done again after an edit."""
+    """Return a checksum of a user's class, or a built-in's revision. Runs of another are done again."""
     factory = recipe.factory.func if isinstance(recipe.factory, partial) else recipe.factory
     if str(getattr(factory, "__module__", "")).startswith("hposcape."):
-        return 0
+        return getattr(inspect.getmodule(factory), "REVISION", 0)
     try:
         return zlib.crc32(inspect.getsource(factory).encode())
     except (OSError, TypeError):  # typed at a prompt, or an instance

@@ -60,7 +60,7 @@ class MinimizeResult(Record):
         return super().to_dict() | jsonable({"values": self.values, "configurations": self.configurations})
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return one row for each call: its parameters, and last ``value``, or ``value_`` if that is taken."""
+        """Return one row for each call: its parameters, and last ``value`` (``value_`` if taken)."""
         import pandas as pd
 
         frame, name = pd.DataFrame(self.configurations), "value"

@@ -9,6 +9,9 @@ from hposcape.optimizers.bayes.config import MODELS, BayesConfig
 from hposcape.optimizers.bayes.optimizer import BayesOptimizer
 from hposcape.scenarios.space import Space
 
+REVISION = 1
+"""Raise this when a preset's trials change, so that a resumed comparison does not mix old runs with new."""
+
 PRESETS: Mapping[str, BayesConfig] = MappingProxyType(
     {
         "gp-ml": BayesConfig(
