@@ -35,13 +35,13 @@ def read_file(path: Path, options: Options) -> Table:
         if suffix in (".parquet", ".pq"):
             return Table(_read_parquet(path), path.name)
         if suffix in (".xlsx", ".xlsm"):
-            return without_remarks(_read_workbook(path, options.sheet), path.name)
+            return without_remarks(_read_workbook(path, options.sheet), path.name, options)
         if suffix in (".jsonl", ".ndjson", ".json"):
             _check_limit(path.stat().st_size, MAX_JSON_BYTES, "bytes of JSON")
             return Table(_read_json(path.read_text(encoding).removeprefix("\ufeff")), path.name)
         _check_limit(path.stat().st_size, MAX_TABLE_BYTES, "bytes")
         frame, left_out = read_delimited(path, encoding)
-        return without_remarks(frame, path.name, left_out)
+        return without_remarks(frame, path.name, options, left_out)
     except UnicodeError as error:
         raise InputError(
             f"The file is not {encoding} text. Save it as UTF-8, or name its encoding, "

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from hposcape.scenarios.readers.cells import parse_number
+from hposcape.scenarios.readers.matching import as_text, matching
+from hposcape.scenarios.readers.options import Options
+from hposcape.scenarios.readers.summaries import COMMENT, summary_rows
 from hposcape.scenarios.readers.table import Table
 from hposcape.scenarios.readers.wording import counted, listed
 from hposcape.scenarios.support import InputError, Ints
 
-_COMMENT = r"#(\D.*)?"  # but #12 numbers a run
-_SUMMARY = rf"(grand |sub)?totals?:?|averages?:?|{_COMMENT}"
 _WORDS = r".*[^\d\s.,e+-].*"
 
 
@@ -46,7 +47,7 @@ def check_names_every_column(rows: Sequence[Sequence[str]], position: int) -> No
 
 
 def _has_data(rows: Sequence[Sequence[Any]]) -> bool:
-    cells = [str(cell) for row in rows if row and not re.fullmatch(_COMMENT, str(row[0])) for cell in row]
+    cells = [str(cell) for row in rows if row and not re.fullmatch(COMMENT, str(row[0])) for cell in row]
     return any(parse_number(cell, ",") is not None for cell in cells)
 
 
@@ -60,42 +61,36 @@ def _has_units(frame: pd.DataFrame) -> bool:
     return len(over_numbers) > (len(first) == 2) and not recurs and not _has_data([first])
 
 
-def without_remarks(frame: pd.DataFrame, name: str, left_out: Sequence[str] = ()) -> Table:
+def without_remarks(frame: pd.DataFrame, name: str, options: Options, left_out: Sequence[str] = ()) -> Table:
     """Return the table without blank rows, repeated headers, units, totals and remarks."""
-    columns = [frame.iloc[:, i] for i in range(frame.shape[1])]
     every: Ints = np.arange(len(frame))
+    columns = [frame.iloc[:, i] for i in range(frame.shape[1])]
+    while not str(columns[0].name).strip() and len(columns) > 2 and _is_blank(columns[0]):
+        del columns[0]  # the table starts further right
     bare = headers = every
     # Each column is tried only on the rows that the columns before it left in doubt, the cheapest first.
     for cells in sorted(columns[1:], key=lambda cells: cells.dtype != "category"):
-        bare = _matching(cells, bare, "")
-        headers = _matching(cells, headers, re.escape(str(cells.name).strip()))
-    first = columns[0]
-    blank = _matching(first, bare, "")
-    remarks = _matching(first, bare if len(columns) > 2 else bare[:0], _WORDS)
-    worded = (
-        every if first.dtype == "category" else np.flatnonzero(~_text(first).str.isdecimal().to_numpy(bool))
-    )
-    for cells in columns[1:] if (totals := _matching(first, worded, _SUMMARY)).size else []:
-        remarks = np.union1d(remarks, _matching(cells, totals, ""))
+        bare = matching(cells, bare, "")
+        headers = matching(cells, headers, re.escape(str(cells.name).strip()))
+    blank = matching(columns[0], bare, "")
+    remarks = matching(columns[0], bare if len(columns) > 2 else bare[:0], _WORDS)
     remarks = np.union1d(remarks, [0]) if _has_units(frame) else remarks
     kept = np.ones(len(frame), bool)
     kept[np.concatenate([blank, headers, remarks])] = False
-    quoted = listed(first.iloc[remarks].tolist(), 5)
-    notes = [f"{counted(len(remarks), 'row')} of remarks, units or totals: {quoted}"] if remarks.size else []
+    remarks = np.union1d(remarks, summary_rows(columns, every[kept], options))
+    kept[remarks] = False
+    notes = [_account(frame.iloc[remarks])] if remarks.size else []
     return Table(frame if kept.all() else frame[kept], name, [*left_out, *notes])
 
 
-def _matching(cells: pd.Series, rows: Ints, pattern: str) -> Ints:
-    """Return those of `rows` whose cell matches a pattern, but for case and the space around it."""
-    if not rows.size:
-        return rows
-    if cells.dtype == "category":  # each distinct cell is tried once
-        values = cells.cat.categories.to_series()
-        found = _matching(values, np.arange(len(values)), pattern)
-        return rows[np.isin(cells.cat.codes.to_numpy()[rows], found)] if found.size else rows[:0]
-    text = _text(cells.iloc[rows]).str.strip()
-    return rows[text.str.match(f"(?is:{pattern})$").to_numpy(bool)]
+def _is_blank(cells: pd.Series) -> bool:
+    return all(len(matching(part, np.arange(len(part)), "")) == len(part) for part in (cells.iloc[:9], cells))
 
 
-def _text(cells: pd.Series) -> pd.Series:
-    return cells.astype("string[pyarrow]").fillna("")
+def _account(rows: pd.DataFrame) -> str:
+    """Name each row that is left out by its first words."""
+    words = [
+        next((cell for cell in row if re.fullmatch(_WORDS, cell, re.DOTALL)), "")
+        for row in zip(*(as_text(cells) for _, cells in rows.items()), strict=True)
+    ]
+    return f"{counted(len(rows), 'row')} of remarks, units or totals: {listed(words, 5)}"
