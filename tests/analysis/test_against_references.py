@@ -38,6 +38,30 @@ def assert_same_search(landscape):
         barriers[m.cell] - landscape.upper[m.cell] for m in found[1:]
     ]
     assert all(mode.depth > 0 for mode in found[1:])
+    assert_same_modes_around_the_best(landscape)
+
+
+def assert_same_modes_around_the_best(landscape):
+    modes = analysis.modes(landscape)
+    home, *sides = modes.around_best.modes
+    assert sorted(mode.cell for mode in (home, *sides)) == sorted(mode.cell for mode in modes.modes)
+    assert all(mode.depth > 0 and mode.cell != landscape.best for mode in sides)
+    upper = np.maximum(landscape.upper, np.nextafter(landscape.upper[home.cell], np.inf))
+    upper[home.cell] = landscape.upper[home.cell]  # so that the reference starts there
+    if landscape.measured.all() and np.isfinite(upper).all():
+        raised = Landscape.from_bounds(landscape.axes, landscape.lower, upper)
+        cut_off, barriers = reference.unreachable(raised), reference.barriers(raised)
+        assert not cut_off[landscape.best]
+        assert [mode.depth for mode in sides] == [barriers[m.cell] - landscape.upper[m.cell] for m in sides]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_modes_around_the_best_with_unequal_intervals(seed):
+    rng = np.random.default_rng(seed)
+    mean, margin = rng.random((6, 5)), 0.4 * rng.random((6, 5)) ** 3
+    margin.flat[mean.argmin()] = 0.2
+    axes = [Axis("a", range(6)), Axis("b", range(5))]
+    assert_same_search(Landscape.from_bounds(axes, mean - margin, mean + margin))
 
 
 @given(landscapes)

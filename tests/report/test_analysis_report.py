@@ -8,7 +8,15 @@ import pytest
 from matplotlib.figure import Figure
 
 from hposcape import analysis, oracles, scenarios
-from hposcape.report.analysis import plot_fidelity, plot_importance, plot_line, plot_plane, summarize
+from hposcape.report.analysis import (
+    plot_fidelity,
+    plot_importance,
+    plot_line,
+    plot_modes,
+    plot_plane,
+    summarize,
+    tables,
+)
 from hposcape.scenarios import Axis, InputError, Landscape
 
 SCRIPT = "<script>window.ran = 1</script>"
@@ -95,3 +103,34 @@ def test_the_summary_answers_each_question():
     text = " ".join(repr(summarize(scenarios.load("fcnet/protein_structure"))).split())
     for answer in ("validation MSE 0.221379", "Basins One", "Convex No", "Matters init_lr", "Would not do"):
         assert answer in text
+
+
+def steady_runner_up():
+    """The best is at x=1, but the smallest upper bound at x=3."""
+    lower, upper = np.array([[0.49, 0.1, 0.58, 0.21, 0.4], [0.51, 0.3, 0.62, 0.23, 0.5]])[..., None] + [0, 1]
+    return summarize(Landscape.from_bounds([Axis("x", range(5)), Axis("y", [0, 1])], lower, upper))
+
+
+def test_side_basins_are_those_without_the_best():
+    summary = steady_runner_up()
+    result, text = summary.analyses[0], " ".join(repr(summary).split())
+    assert "1 side basin of 4 cells, 0.35 deep beyond the intervals, at x=3, y=0." in text
+    assert tables.modes(result)[1][:4] == ["x=3, y=0", "0.22", "4", "0.35"]
+    assert plot_modes(result).collections[0].get_offsets().tolist() == [pytest.approx([0.22, 0.35])]
+    assert plot_plane(result, "x", "y").lines[1].get_xydata().tolist() == [[3, 0], [3, 1], [4, 0], [4, 1]]
+    assert summary.to_dict()["modes"]["deepest"][0]["configuration"] == {"x": 1, "y": 0}  # the paper's order
+
+
+def test_the_page_explains_its_terms(summary, page):
+    for term in ("interior", "unreachable", "Significant differences", "In the better half", "side basin"):
+        assert f"<b>{term}</b>" in page
+    header = tables.importance(summary.analyses[0])[0]
+    assert len(set(header)) == len(header)
+    assert "1 side basin beside the basin of the best. Its cells" in " ".join(page.split())
+
+
+def test_legends_cover_no_data(summary):
+    for plot in (plot_modes, plot_importance, plot_fidelity):
+        ax = plot(summary.analyses[0])
+        ax.figure.draw_without_rendering()
+        assert not ax.get_legend().get_window_extent().overlaps(ax.get_window_extent())

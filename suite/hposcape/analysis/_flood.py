@@ -64,12 +64,29 @@ class Basins(NamedTuple):
     starts: Ints  # the first cell of each search
     sizes: Ints  # how many cells each was the first to reach
     unreachable: Bools  # by the first search; in the landscape's shape
+    finder: int  # the start whose search first reached the best cell
 
     @classmethod
-    def of(cls, landscape: Landscape) -> "Basins":
-        search = Flood(landscape.axes, landscape.lower, landscape.upper).restart()
+    def of(cls, landscape: Landscape, first: int | None = None) -> "Basins":
+        """Search from the smallest upper bound, or from the mode `first`."""
+        search = Flood(landscape.axes, landscape.lower, landscape.upper, first).restart()
         source = search.source.reshape(landscape.shape).copy()
-        return cls(search.starts, np.bincount(source.ravel())[search.starts], source != search.starts[0])
+        sizes = np.bincount(source.ravel())[search.starts]
+        return cls(search.starts, sizes, source != search.starts[0], int(source[landscape.best]))
+
+    def around_best(self, landscape: Landscape) -> "Basins":
+        """Return the same modes, searched with the one that holds the best cell first.
+
+        That is the mode with no barrier between it and the best cell; there is at most one. If a wide
+        interval leaves the best cell with none, it is the mode whose search reached it.
+        """
+        best = int(np.ravel_multi_index(landscape.best, landscape.shape))
+        if len(self.starts) == 1 or best == self.starts[0]:
+            return self
+        heights = barriers(landscape.axes, landscape.lower, best).flat[self.starts]
+        joined = self.starts[heights <= landscape.upper.flat[self.starts]]
+        home = int(joined[0]) if joined.size else self.finder
+        return self if home == self.starts[0] else Basins.of(landscape, home)
 
 
 def barriers(axes: Sequence[Axis], lower: Floats, start: int) -> Floats:

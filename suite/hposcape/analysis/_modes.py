@@ -30,7 +30,8 @@ class Mode(Record):
     size
         How many cells its search was the first to reach.
     depth
-        How far that upper bound is under the lowest barrier on the way to the first mode.
+        How far that upper bound is under the lowest barrier on the way to the first mode. This is
+        the depth beyond the intervals: that of the means is larger.
     relative_depth
         The depth as a share of the range from the best loss to the 95th percentile.
     """
@@ -56,10 +57,13 @@ class Clustering(Record):
 class ModesResult(Record):
     """The basins on the pointwise intervals. Noise alone makes some; `unimodality` gives the verdict.
 
+    As in the paper, the first mode has the smallest upper bound. It need not hold the best cell; see
+    `around_best`.
+
     Attributes
     ----------
     count
-        The number of modes, the global one included. `modes` lists them all.
+        The number of modes, the first included. `modes` lists them all.
     deepest
         Up to 20 of the others, deepest first.
     median_depth
@@ -76,8 +80,20 @@ class ModesResult(Record):
 
     @cached_property
     def modes(self) -> tuple[Mode, ...]:
-        """All modes, by their upper bound. The first is the global one, and has depth 0."""
+        """All modes, in the order of their searches. The first has depth 0."""
         return tuple(map(self.table.mode, range(self.count)))
+
+    @cached_property
+    def around_best(self) -> "ModesResult":
+        """The same modes, with the one that holds the best cell first, and depths and sizes from there."""
+        landscape, basins = self.table.landscape, self.table.basins
+        turned = basins.around_best(landscape)
+        return self if turned is basins else describe_modes(landscape, turned)
+
+    @property
+    def unreachable(self) -> int:
+        """How many cells the other modes hold."""
+        return int(self.table.basins.sizes[1:].sum())
 
     def to_frame(self) -> "pd.DataFrame":
         """Return one row for each mode."""
@@ -89,16 +105,15 @@ class ModesResult(Record):
 @dataclass(frozen=True)
 class _Table:
     landscape: Landscape
-    starts: Ints
-    sizes: Ints
+    basins: Basins
     depths: Floats
     relative_depths: Floats
 
     def mode(self, row: int) -> Mode:
-        cell = self.landscape.cell(self.starts[row])
+        cell = self.landscape.cell(self.basins.starts[row])
         value = self.landscape.to_metric(self.landscape.loss[cell])
         depths = float(self.depths[row]), float(self.relative_depths[row])
-        return Mode(cell, self.landscape.configuration(cell), value, int(self.sizes[row]), *depths)
+        return Mode(cell, self.landscape.configuration(cell), value, int(self.basins.sizes[row]), *depths)
 
 
 @takes_landscape
@@ -124,7 +139,7 @@ def describe_modes(landscape: Landscape, basins: Basins) -> ModesResult:
         )
     least, high = finite_range(landscape.loss, 0.95)
     relative = depths / (high - least or np.nan)
-    table = _Table(landscape, basins.starts, basins.sizes, depths, relative)
+    table = _Table(landscape, basins, depths, relative)
     cut_off = np.flatnonzero(basins.unreachable)
     return ModesResult(
         len(depths),

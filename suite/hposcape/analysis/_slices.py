@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from hposcape.analysis._confidence import Confidence
@@ -10,7 +11,7 @@ from hposcape.analysis._grid import varying_axes
 from hposcape.analysis._sensitivity import is_interesting
 from hposcape.scenarios import Landscape
 from hposcape.scenarios.landscape import takes_landscape
-from hposcape.scenarios.support import Progress, Record, evidence, silent
+from hposcape.scenarios.support import Bools, Progress, Record, evidence, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +24,11 @@ class Slice(Findings):
     axes: tuple[str, ...]
     interesting: bool
     landscape: Landscape = evidence()
+
+    @cached_property
+    def side_cells(self) -> Bools:
+        """Which cells no rising path reaches from the basin of the best cell."""
+        return self.unimodality.pointwise.basins.around_best(self.landscape).unreachable
 
     def to_dict(self) -> dict[str, Any]:
         """Return the slice's main figures, as one flat row."""

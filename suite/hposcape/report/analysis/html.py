@@ -48,7 +48,7 @@ def _weight(result: Analysis, piece: Slice) -> tuple[bool, float]:
 
 
 def _caption(piece: Slice) -> str:
-    unreachable, bend = piece.unimodality.pointwise.unreachable, piece.convexity
+    unreachable, bend = int(piece.side_cells.sum()), piece.convexity
     interior = bend.pointwise.interior if bend else 0
     facts = {
         "flat within its intervals": not piece.interesting,

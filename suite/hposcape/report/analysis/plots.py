@@ -64,7 +64,7 @@ def plot_plane(result: Analysis, first: str, second: str, ax: "Axes | None" = No
     beyond = "neither" if cut == most else "min" if result.maximize else "max"
     ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.05, 1)), extend=beyond).ax.locator_params(nbins=5)
     marks: list[tuple[Any, dict[str, Any]]] = [
-        (piece.unimodality.pointwise.mask, {"marker": "x", "color": RED, "markeredgewidth": 1.8})
+        (piece.side_cells, {"marker": "x", "color": RED, "markeredgewidth": 1.8})
     ]
     if piece.convexity is not None:
         marks.insert(
@@ -91,7 +91,7 @@ def plot_importance(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     ax.barh(range(len(names)), [shares.total[n] for n in names], color=BLUE, alpha=0.25, label="with others")
     ax.barh(range(len(names)), [shares.main[n] for n in names], xerr=errors, color=BLUE, label="alone")
     ax.set_yticks(range(len(names)), list(map(label, names)))
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
+    _legend_above(ax)
     return _share_axis(ax, ranks=shares.ranks)
 
 
@@ -112,7 +112,7 @@ def plot_interactions(result: Analysis, ax: "Axes | None" = None) -> "Axes":
 @_takes_analysis
 def plot_modes(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     """Draw the depth of each side basin against its value. Larger dots hold more cells."""
-    ax, deepest = axes_for(ax, 5.2, 3.0), result.modes.deepest
+    ax, deepest = axes_for(ax, 5.2, 3.0), result.modes.around_best.deepest
     sizes = [20 + 12 * np.log2(mode.size) for mode in deepest]
     ax.scatter(
         [mode.value for mode in deepest], [mode.depth for mode in deepest], sizes, color=RED, alpha=0.7
@@ -120,7 +120,7 @@ def plot_modes(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     ax.axvline(result.best.value, color=ORANGE, label="the best")
     ax.set(xlabel=label(result.metric), ylabel="depth beyond the intervals")
     ax.set_ylim(0, 1.1 * ax.get_ylim()[1])
-    ax.legend(frameon=False)
+    _legend_above(ax)
     return ax
 
 
@@ -135,7 +135,7 @@ def plot_fidelity(result: Analysis, ax: "Axes | None" = None) -> "Axes":
     ax.plot(x, [rung.top_overlap for rung in rungs], "s-", color=GREEN, label="best tenth kept")
     _ticks(ax.xaxis, result.landscape.fidelity, x)
     ax.set_ylim(min(0.0, ax.get_ylim()[0]), 1.05)
-    ax.legend(frameon=False)
+    _legend_above(ax)
     return ax
 
 
@@ -156,6 +156,10 @@ def _importance(result: Analysis) -> FanovaResult:
 
 def _shown(result: Analysis, loss: Floats) -> Floats:
     return np.where(np.isfinite(loss), result.landscape.to_metric(1) * loss, np.nan)
+
+
+def _legend_above(ax: "Axes") -> None:
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
 
 
 def _share_axis(ax: "Axes", *, ranks: bool) -> "Axes":

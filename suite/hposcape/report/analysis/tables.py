@@ -13,7 +13,9 @@ def importance(result: Analysis) -> Table:
     shares, raw, ranks = result.importance, result.fanova, result.fanova_ranks
     if shares is None or raw is None or ranks is None:
         return []
-    rows = [["parameter", "alone", "with others", "alone, by rank", "with others", "significant steps"]]
+    rows = [
+        ["parameter", "alone", "with others", "alone, by rank", "with others, by rank", "significant steps"]
+    ]
     for name in sorted(shares.main, key=lambda name: -shares.main[name]):
         steps = result.partials.main[name] if result.partials else None
         figures = raw.main[name], raw.total[name], ranks.main[name], ranks.total[name], steps
@@ -67,9 +69,13 @@ def modes(result: Analysis) -> Table:
             f"{m.depth:.2g}",
             percent(m.relative_depth),
         ]
-        for m in result.modes.deepest
+        for m in result.modes.around_best.deepest
     ]
-    return [["configuration", "value", "cells", "depth", "of the range"], *rows] if rows else []
+    return (
+        [["configuration", "value", "cells", "depth beyond the intervals", "of the range"], *rows]
+        if rows
+        else []
+    )
 
 
 def ties(result: Analysis) -> Table:

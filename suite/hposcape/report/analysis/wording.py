@@ -108,15 +108,20 @@ def _passing(share: float | None, shape: str) -> str:
     return f"The values would pass as {shape} with an error of ±{100 * share:.3g}%."
 
 
+def _side_basins(result: Analysis) -> str:
+    """Return how many basins there are beside that of the best, and the deepest; nothing if none."""
+    modes = result.modes.around_best
+    if not modes.deepest:
+        return ""
+    top, cells = modes.deepest[0], counted(modes.unreachable, "cell")
+    depth = f"{top.depth:.2g} deep" + " beyond the intervals" * (result.unimodality.method != "none")
+    if modes.count == 2:
+        return f"1 side basin of {cells}, {depth}"
+    return f"{counted(modes.count - 1, 'side basin')} of {cells} in all, the deepest {depth}"
+
+
 def _basins(result: Analysis) -> Answer:
-    verdict, modes, smallest = result.unimodality, result.modes, result.smallest_interval
-    dips = ""
-    if modes.deepest:
-        top = modes.deepest[0]
-        dips = (
-            f"{counted(modes.count - 1, 'side basin')} of {counted(verdict.pointwise.unreachable, 'cell')} "
-            f"in all, at most {top.depth:.2g} deep"
-        )
+    verdict, smallest, dips = result.unimodality, result.smallest_interval, _side_basins(result)
     if verdict.rejected is None:
         bound = 0 < smallest.unimodal < 1 and (
             f"It has {dips}: no barrier exceeds {percent(smallest.barrier_bound)} of the value under it."
@@ -124,7 +129,8 @@ def _basins(result: Analysis) -> Answer:
         passing = _passing(smallest.unimodal, "one basin")
         return Answer("Basins", "No verdict: the noise is unknown.", _sentences(passing, bound))
     if verdict.rejected:
-        where = dips and f"Cell by cell it has {dips}; the deepest is at {describe(top.configuration)}."
+        deepest = result.modes.around_best.deepest
+        where = dips and f"Cell by cell it has {dips}, at {describe(deepest[0].configuration)}."
         advice = "A local search can get stuck: restart it, or use an optimizer that explores."
         return Answer("Basins", f"Several{_p(verdict)}.", where, advice)
     detail = _sentences(_missed(verdict, "barrier"), dips and f"Cell by cell, noise can explain {dips}.")
@@ -143,8 +149,9 @@ def _convex(result: Analysis) -> Answer:
     setting = f"Tested on {scales[verdict.coordinates]}" + (
         f", with {describe(verdict.fixed)}." if verdict.fixed else "."
     )
+    lie = "lies" if counts.interior == 1 else "lie"
     above = counts.interior > 0 and (
-        f"Cell by cell, {counts.interior:,} of {counts.tested:,} lie above every convex fit."
+        f"Cell by cell, {counts.interior:,} of {counts.tested:,} {lie} above every convex fit."
     )
     if verdict.rejected is None:
         passing = _passing(result.smallest_interval.convex, "convex")
