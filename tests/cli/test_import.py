@@ -66,3 +66,18 @@ def test_bad_input_gets_one_message(arguments, message, cli):
 
 def test_a_scenario_takes_another_interval(cli):
     assert "relative:0.01" in cli("import", "nasbench201/cifar10", "--interval", "relative:0.01").out
+
+
+def test_a_long_label_ends_in_dots_that_stay_out_of_the_file_name(cli, tmp_path):
+    branches = {"": range(1, 6), "1": range(6, 10), "2": range(6, 10)}
+    rows = [f"{lr},{tol},0.{lr}{tol}" for tol, levels in branches.items() for lr in levels]
+    (tmp_path / "a.csv").write_text("\n".join(["lr,tol,acc", *rows]))
+    imported = cli(
+        "import", tmp_path / "a.csv", *FLAGS, "--empty", "inactive", "--out", tmp_path / "m.h5", "--json"
+    ).json()
+    assert [part["label"] for part in imported["parts"]] == ["lr=6|7|8|9", "lr=1|2|3|4|..."]
+    assert imported["written"] == [str(tmp_path / name) for name in ("m-lr-6-7-8-9.h5", "m-lr-1-2-3-4.h5")]
+
+
+def test_a_message_names_the_flag_without_its_python_keyword(cli, table):
+    assert cli("import", table, *FLAGS, "--out", table).err.endswith("replace it with --force.\n")

@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -11,6 +12,8 @@ from typing import Annotated
 import typer
 
 from hposcape.cli import commands
+
+_KEYWORD = re.compile(r"(--[\w-]+) \(\w+=True\)")  # a message gives a flag with its keyword for Python
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,5 +63,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         if not isinstance(error, InputError | OSError):
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        message = _KEYWORD.sub(r"\1", str(error))
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)

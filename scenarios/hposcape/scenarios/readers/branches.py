@@ -16,6 +16,7 @@ from hposcape.scenarios.support import Bools
 
 COVERAGE = 1 / 3
 _MOST_BRANCHES = 50
+_NAMED = 4
 
 
 def grid_size(trials: Trials) -> int:
@@ -91,11 +92,15 @@ def label_branches(branches: Sequence[Trials]) -> list[str]:
     for alike in sorted(zip(*(b.factors for b in branches), strict=True), key=lambda fs: fs[0].numeric):
         levels = [level for factor in alike for level in factor.levels]
         if EMPTY not in levels and len(set(levels)) == len(levels):
-            labels = [f"{show(f.name)}={'|'.join(map(_short, f.levels[:4]))}" for f in alike]
+            labels = [f"{show(f.name)}={_first_levels(f)}" for f in alike]
             break
     else:
         labels = [f"with {listed([f.name for f in b.factors if f.levels != (EMPTY,)])}" for b in branches]
     return labels if len(set(labels)) == len(labels) else [f"{x} ({k})" for k, x in enumerate(labels, 1)]
+
+
+def _first_levels(factor: Factor) -> str:
+    return "|".join(map(_short, factor.levels[:_NAMED])) + "|..." * (len(factor) > _NAMED)
 
 
 def _short(level: object) -> str:

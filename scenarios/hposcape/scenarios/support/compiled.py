@@ -16,7 +16,7 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 
 class _CompileNotice(event.Listener):
-    """Explains the wait, once, when a kernel is not in the cache."""
+    """Explains the wait, once in a process, when a kernel is not in the cache."""
 
     given = False
 
@@ -24,7 +24,8 @@ class _CompileNotice(event.Listener):
         if not self.given and started.data["dispatcher"].py_func.__module__.startswith("hposcape."):
             self.given = True
             logging.getLogger("hposcape").warning(
-                "First run: compiling for this machine, which takes up to half a minute. Later runs skip it."
+                "First use of this feature: compiling it for this machine, which takes up to half a minute. "
+                "What is compiled is kept for later runs."
             )
 
     def on_end(self, ended: event.Event) -> None:

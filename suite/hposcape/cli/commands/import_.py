@@ -62,7 +62,8 @@ def _targets(out: Path, parts: "tuple[Part, ...]") -> "dict[Path, Part]":
     """Return a distinct file for each part that has a landscape or a grid to offer."""
     targets: dict[Path, Part] = {}
     for number, part in enumerate(parts, 1):
-        label = re.sub(r"[^\w.]+", "-", part.label).strip("-.")[:60] if len(parts) > 1 else ""
+        label = part.label.replace("|...", "")
+        label = re.sub(r"[^\w.]+", "-", label).strip("-.")[:60] if len(parts) > 1 else ""
         stem = f"{out.stem}-{label}" if label else out.stem
         suffix = out.suffix if part.landscape else ".grid.toml"
         while any(path.name.casefold() == f"{stem}{suffix}".casefold() for path in targets):
