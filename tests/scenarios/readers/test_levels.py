@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hposcape import scenarios
@@ -94,10 +94,14 @@ def test_a_stray_spelling_is_no_level_but_a_full_one_is(grid, read):
 
 
 @given(st.integers(-99_999, 99_999), st.integers(-30, 9), st.integers(-4, 4))
+@example(9, 9, 0)
 def test_a_typed_number_comes_back_from_noise_and_single_precision(digits, exponent, bits):
     typed = float(f"{digits}e{exponent}")
     noisy = typed * (1 + bits * 2**-52)
-    assert clean_levels([noisy, float(np.float32(typed)), math.pi], None) == [typed, typed, math.pi]
+    single = float(np.float32(typed))
+    short = float(f"{single:.10g}")  # 8999999488 may have been typed, so it does not become 9e9
+    wanted = short if math.isclose(short, single, rel_tol=1e-14) else typed
+    assert clean_levels([noisy, single, math.pi], None) == [typed, wanted, math.pi]
 
 
 @pytest.mark.parametrize("levels", [range(600), range(2**53, 2**53 + 600), np.linspace(1, 2, 600) ** math.pi])

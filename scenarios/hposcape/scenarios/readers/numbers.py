@@ -48,8 +48,8 @@ def _denoised(numbers: Floats) -> Floats:
         for digits, precision in ((5, np.float32), (10, np.float64)):
             # Rounding by text is exact and slow, so arithmetic picks the few numbers that may need it.
             shift = 10 ** (digits - 1 - np.floor(np.log10(np.abs(numbers))))
-            guess = (np.rint(numbers * shift) / shift).astype(precision)
-            chosen = np.flatnonzero(~(np.abs(guess - numbers) > 2 * _NOISE * np.abs(numbers)))
+            reach = (2 * _NOISE + float(np.finfo(precision).eps)) * np.abs(numbers)
+            chosen = np.flatnonzero(~(np.abs(np.rint(numbers * shift) / shift - numbers) > reach))
             short = _rounded(numbers[chosen], digits)
             near = np.isclose(short.astype(precision), numbers[chosen], rtol=_NOISE, atol=0)
             cleaned[chosen[near]] = short[near] + 0.0
