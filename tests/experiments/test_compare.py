@@ -180,6 +180,13 @@ def test_the_table_is_exported_with_intervals_and_its_labels_stay_text(tmp_path)
         result.save_latex(tmp_path / "table.tex")
 
 
+def test_greek_labels_are_written_so_that_pdflatex_reads_them(tmp_path):
+    result = compare("svm/wine", {"(μ+λ)`Δ≥1": "random"}, budget=3, seeds=2, verdicts=False, jobs=1)
+    result.save_latex(tmp_path / "table.tex")
+    label = (tmp_path / "table.tex").read_text(encoding="ascii").split("midrule\n")[1].split(" & ")[0]
+    assert label.replace(r"\ensuremath", "") == r"({\mu}+{\lambda})\textasciigrave{}{\Delta}{\ge}1"
+
+
 def test_the_speedup_agrees_with_the_regret_beside_it():
     scores = compare(
         "svm/breast_cancer", ["random", "auto"], budget=50, seeds=8, verdicts=False, jobs=1

@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Mapping
+from html.entities import name2codepoint
 from typing import TYPE_CHECKING
 
 from hposcape.experiments.comparing.scoring import Score
@@ -12,9 +13,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
+_ONLY_IN_MATH = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega le ge ne"
+)
+"""pdfLaTeX stops at these characters, which names such as that of an evolution strategy have."""
 _IN_LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
+    | {chr(name2codepoint[name]): rf"\ensuremath{{\{name}}}" for name in _ONLY_IN_MATH.split()}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"`": r"\textasciigrave{}", "'": r"\textquotesingle{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "-": "{-}", "[": "{[}", "*": "{*}"}
 )  # braces keep hyphens from joining, and a row's first character from being an argument of the line break
 _HEADER = (
