@@ -38,9 +38,11 @@ HELD_OUT = {
     "`xgboost`": ["xgboost/anes96", "xgboost/diabetes"],
 }
 AUTO, TPE, GP = Arm("auto"), Arm("optuna:tpe"), Arm("optuna:gp")
-STORED = ["smac:rf", "syne-tune:cqr", "hyperopt:tpe", "flaml:blendsearch", "optuna:cmaes", "optuna:nsgaii"]
+STORED = [
+    "ax", "smac:rf", "syne-tune:cqr", "hyperopt:tpe", "flaml:blendsearch", "optuna:cmaes", "optuna:nsgaii",
+]  # fmt: skip
 SEEDS, GP_SEEDS, RELATED_SEEDS, MISLEADING_SEEDS, STARTED_BUDGET = 20, 5, 8, 4, 40
-BEST_PEERS = {"`lcbench`": "optuna:gp", "`core`": "smac:rf", "`nmt`": "optuna:gp", "`steplaw`": "optuna:tpe"}
+BEST_PEERS = {"`lcbench`": "optuna:gp", "`core`": "ax", "`nmt`": "optuna:gp", "`steplaw`": "optuna:tpe"}
 """Those that end lowest in the table of `peers`."""
 
 PARTS = {

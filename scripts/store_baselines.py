@@ -32,14 +32,17 @@ def opened(chosen: Suite, recipe: Recipe, redo: bool) -> StoredRuns:
     """Return the runs to go on from, unless other versions made them."""
     path, versions = stored_path(chosen, recipe.name), versions_of(recipe)
     path.parent.mkdir(parents=True, exist_ok=True)
+    cpu, python = llvmlite.binding.get_host_cpu_name(), platform.python_version()
+    machine = f"{cpu} CPU, Python {python}, numpy {np.__version__}"
     if redo or not path.exists():
-        cpu, python = llvmlite.binding.get_host_cpu_name(), platform.python_version()
-        return StoredRuns(recipe.name, versions, f"{cpu} CPU, Python {python}, numpy {np.__version__}")
+        return StoredRuns(recipe.name, versions, machine)
     stored = StoredRuns.read(path)
     if stored.versions != versions:
         raise SystemExit(
             f"{path.name} was made with {stored.versions}, not {versions}. Start anew with --redo."
         )
+    if machine not in stored.machine:
+        stored.machine += f"; {machine}"
     return stored
 
 

@@ -87,6 +87,16 @@ def test_stored_runs_are_refused_after_a_change(monkeypatch, name, value, messag
         compare(suite="small", baselines=True, verdicts=False)
 
 
+def test_runs_that_go_on_on_another_machine_name_both(monkeypatch, tmp_path):
+    monkeypatch.setattr(baselines, "DATA", tmp_path)
+    store, problems = runpy.run_path(SCRIPT)["store"], list(map(as_problem, SMALL.tasks))
+    for cpu, seeds in [("first", 1), ("second", 2), ("idle", 2)]:
+        monkeypatch.setattr("llvmlite.binding.get_host_cpu_name", lambda cpu=cpu: cpu)
+        store(SMALL, problems, optimizers.get("random"), seeds, False)
+    machines = StoredRuns.read(baselines.stored_path(SMALL, "random")).machine.split("; ")
+    assert [each.split()[0] for each in machines] == ["first", "second"]
+
+
 def test_a_recommendation_among_the_evaluated_is_replayed(tmp_path):
     class Latest(RandomSearch):
         def tell(self, configuration, loss):

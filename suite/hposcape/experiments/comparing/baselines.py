@@ -25,7 +25,7 @@ class Baseline(Record):
     versions : mapping of str to str
         The versions of its libraries.
     machine : str
-        The computer on which its CPU times were measured.
+        The computer on which its CPU times were measured, or several with semicolons between them.
     """
 
     versions: Mapping[str, str]

@@ -98,7 +98,8 @@ def _differences(name: str, tests: RankTests | None) -> str:
 
 def baseline_note(result: Comparison) -> str:
     """Say what the mark on a CPU time means, if there is one."""
-    machines = "; ".join(dict.fromkeys(each.machine for each in result.baselines.values()))
+    named = {one for each in result.baselines.values() for one in each.machine.split("; ")}
+    machines = "; ".join(sorted(named))
     return machines and f"* A stored baseline. Its CPU time is from another machine: {machines}."
 
 
