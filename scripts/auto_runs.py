@@ -37,7 +37,6 @@ class Arm(NamedTuple):
 
     optimizer: str
     earlier: str = ""
-    settings: str = "{}"
     most: int = 100
 
 
@@ -97,7 +96,7 @@ def _scored(trace: Trace, task: str, steps: int) -> dict[str, Any]:
 def _run(job: tuple[Arm, str, int]) -> dict[str, Any]:
     compiled.compile_always()
     arm, task, seed = job
-    recipe = optimizers.get(arm.optimizer).configured(json.loads(arm.settings))
+    recipe = optimizers.get(arm.optimizer)
     if arm.earlier:
         given = {"earlier": earlier_searches(task, seed, arm.earlier)}
         if arm.optimizer == "auto":

@@ -92,7 +92,7 @@ class StoredRuns:
                 raise self._refusal(f"the scenario {name}")
 
     def replay(self, problem: Problem, budget: Budget, seed: int) -> Trace:
-        """Return a run, or raise `InputError` if the harness no longer answers it as it did."""
+        """Return a run, or raise `InputError` if the harness gives other answers than the stored ones."""
         row = self.rows[problem.name, seed]
         trace = _replayed(row, problem, budget)
         (own_seed, *sums), (stored_seed, *stored) = _sums(problem, seed, trace), row["sums"]
